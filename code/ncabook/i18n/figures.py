@@ -76,7 +76,7 @@ class Plate:
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         # Shown smaller than it is drawn, to stay sharp on dense screens.
-        return self.png, {"width": round(self.figure.get_figwidth() * 115)}
+        return self.png, {"width": round(self.figure.get_figwidth() * 100)}
 
     def __repr__(self) -> str:
         return "<figure>"  # no address, so that executed notebooks are the same each time
@@ -85,7 +85,7 @@ class Plate:
 def subplots(
     rows: int = 1, columns: int = 1, *, height: float = 3.2, width: float = 6.0, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its panels. Sizes are inches; six across keeps 11-point text legible on a phone.
+    """A figure and its panels. Sizes are inches; six across is the most that a phone shows legibly.
 
     This makes the book's style matplotlib's current one, as ticks are styled only when drawn.
     `options` go to `Figure.subplots`.
@@ -101,7 +101,8 @@ def show_grid(axes: Axes, cells: ArrayLike, title: str = "", **options: Any) -> 
     """Show [height, width] values or [height, width, 3] colours as crisp cells in a thin frame."""
     image = axes.imshow(cells, **options)
     axes.set(xticks=[], yticks=[])
-    axes.set_title(title, fontsize=10, pad=4)
+    axes.set_title(title)
+    axes.set_anchor("N")  # centred in spare height, a picture hides its title from the layout
     axes.spines[:].set(visible=True, color="#c5cbd3")
     return image
 

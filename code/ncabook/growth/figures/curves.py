@@ -17,11 +17,12 @@ MARKER_SPACING = 0.03  # each arm marks its values below 0 on a line of its own,
 
 def losses(trained: Mapping[str, Sequence[Result]], lang: str) -> Plate:
     t = translator(lang)
-    figure, axes = subplots(height=3.0)
+    figure, axes = subplots(height=3.3)
     for arm, runs in trained.items():
         tables = [run.table("losses").set_index("update")["loss"] for run in runs]
         _draw_seeds(axes, pd.concat(tables, axis="columns"), arm, lang)
     axes.set(xlabel=t("Update"), ylabel=t("Loss"), yscale="log", xmargin=0)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.minorticks_off()
@@ -31,7 +32,7 @@ def losses(trained: Mapping[str, Sequence[Result]], lang: str) -> Plate:
 def persistence(summary: Result, min_steps: int, max_steps: int, lang: str) -> Plate:
     """Match against step, with the rollout lengths of training shaded."""
     t = translator(lang)
-    figure, axes = subplots(height=3.4)
+    figure, axes = subplots(height=3.7)
     _draw_matches(axes, summary.table("curves"), lang)
     axes.axvspan(min_steps, max_steps, color=LIGHT, zorder=0, label=t("training horizon"))
     axes.set(xlabel=t("Step"), ylabel=t("Match"))
@@ -42,7 +43,7 @@ def healing(summary: Result, lang: str) -> Plate:
     """Match after each of the four cuts."""
     t = translator(lang)
     rows = summary.table("healing")
-    figure, panels = subplots(2, 2, height=4.8, sharex=True, sharey=True)
+    figure, panels = subplots(2, 2, height=5.4, sharex=True, sharey=True)
     for axes, (side, name) in zip(panels.flat, CUT_NAMES.items(), strict=True):
         _draw_matches(axes, rows[rows["side"] == side], lang)
         axes.set_title(t(name))
@@ -56,7 +57,7 @@ def horizon(matrix: Result, lang: str) -> Plate:
     """Match against step, to the longest horizon, in a panel for each arm."""
     t = translator(lang)
     rows = matrix.table("horizon")
-    figure, panels = subplots(2, 2, height=4.6, sharex=True, sharey=True)
+    figure, panels = subplots(2, 2, height=4.9, sharex=True, sharey=True)
     for axes, arm in zip(panels.flat, in_order(rows["arm"]), strict=True):
         _draw_matches(axes, rows[rows["arm"] == arm], lang)
         axes.set(title=t(ARM_NAMES[arm]), xscale="log")
@@ -86,11 +87,11 @@ def _draw_seeds(axes: Axes, seeds: pd.DataFrame, arm: str, lang: str) -> None:
     """A thin line for each column of `seeds`, and a thick one for their median."""
     t = translator(lang)
     style = ARM_STYLES[arm]
-    axes.plot(seeds.index, seeds, color=style["color"], linewidth=0.8, alpha=0.55)
+    axes.plot(seeds.index, seeds, color=style["color"], linewidth=0.9, alpha=0.6)
     axes.plot(seeds.index, seeds.median(axis="columns"), label=t(ARM_NAMES[arm]), **style)
 
 
 def _with_legend(figure: Figure, axes: Axes, lang: str) -> Plate:
     handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))
+    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels), columnspacing=1)
     return finish(figure, lang)

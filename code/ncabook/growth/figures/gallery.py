@@ -1,13 +1,15 @@
 """Many small pictures in labelled rows and columns."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 
 from ncabook.i18n import direction
-from ncabook.i18n.figures import Plate, finish, subplots
+from ncabook.i18n.figures import INK, Plate, finish, subplots
 
 FRAME_GREY = 205
+NAME_LETTERS = 9  # a longer row name breaks, and leaves the width to the pictures
 
 
 def gallery(
@@ -26,15 +28,16 @@ def gallery(
     tiles = [[_framed(picture) for picture in row[order]] for row in rows]
     mosaic = np.concatenate([np.concatenate(row, axis=1) for row in tiles])
 
-    inches = (width - (1.1 if names else 0.1)) / len(headings)
+    inches = (width - (0.95 if names else 0.16)) / len(headings)
     heading_lines = 1 + max(heading.count("\n") for heading in headings)
-    figure, axes = subplots(width=width, height=len(rows) * inches + 0.2 * heading_lines + 0.15)
+    figure, axes = subplots(width=width, height=len(rows) * inches + 0.24 * heading_lines + 0.2)
     extent = (-0.5, len(headings) - 0.5, len(rows) - 0.5, -0.5)
     axes.imshow(mosaic, extent=extent, interpolation="hanning")  # or thin frames lose sides
     axes.set_xticks(range(len(headings)), headings[order])
-    axes.set_yticks(range(len(names)), names)
+    axes.set_yticks(range(len(names)), [textwrap.fill(name, NAME_LETTERS) for name in names])
     axes.xaxis.tick_top()
-    axes.tick_params(length=0, labelsize=9.5)
+    axes.set_anchor("N")
+    axes.tick_params(length=0, labelcolor=INK)
     axes.spines[:].set_visible(False)
     return finish(figure, lang)
 

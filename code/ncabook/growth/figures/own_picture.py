@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ncabook.growth.figures.gallery import gallery
 from ncabook.growth.figures.labels import CUT_NAMES
 from ncabook.growth.target import over_white
 from ncabook.i18n import translator
 from ncabook.i18n.animations import animation
-from ncabook.i18n.figures import Plate
+from ncabook.i18n.figures import Plate, finish, show_grid, subplots
 from ncabook.i18n.fragment import Fragment
 from ncabook.i18n.tables import table
 from ncabook.lab import Result
@@ -27,7 +26,10 @@ def stages(grown: Result, lang: str) -> Plate:
         t("Just cut"): healing[0],
         t("After healing"): healing[-1],
     }
-    return gallery([list(pictures.values())], lang, headings=list(pictures))
+    figure, panels = subplots(2, 3, width=5.0, height=3.9)
+    for axes, (title, picture) in zip(panels.flat, pictures.items(), strict=True):
+        show_grid(axes, picture, title)
+    return finish(figure, lang)
 
 
 def film(grown: Result, lang: str) -> Fragment:

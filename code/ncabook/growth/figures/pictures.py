@@ -84,14 +84,14 @@ def hidden_channels(film: Result, lang: str) -> Plate:
     hidden = np.moveaxis(film.arrays("state")["grown"][..., RGBA:], -1, 0)  # [channels, side, side]
     limit = float(np.abs(hidden).max(initial=1e-3))
     rows = max(1, math.ceil(len(hidden) / 4))
-    figure, panels = subplots(rows, 4, height=1.45 * rows + 0.65)
+    figure, panels = subplots(rows, 4, height=1.75 * rows + 0.6)
     for number, (axes, channel) in enumerate(zip(panels.flat, hidden, strict=False), start=RGBA):
         title = t("Channel {channel}", channel=number)
         image = show_grid(axes, channel, title, cmap=DIVERGING, vmin=-limit, vmax=limit)
     for axes in panels.flat[len(hidden) :]:
         axes.set_axis_off()
     if len(hidden):
-        figure.colorbar(image, ax=panels, location="bottom", shrink=0.5, aspect=30, pad=0.03)
+        figure.colorbar(image, ax=panels, location="bottom", shrink=0.7, aspect=36, pad=0.03)
     return finish(figure, lang)
 
 

@@ -28,7 +28,7 @@ ARMS = {
 def gallery(retests: dict[str, Result], lang: str) -> Plate:
     """For each rule and search, a maze with the rule's field and walk at the fixed budget."""
     t = translator(lang)
-    figure, panels = subplots(2, 3, height=4.7)
+    figure, panels = subplots(2, 3, height=4.92)
     for column, rule in enumerate(labels.RULES):
         examples = retests[rule].arrays("examples")
         for row, limit in enumerate(LIMITS):
@@ -65,13 +65,14 @@ def traits(summary: Result, lang: str) -> Plate:
     rows = mazes["set"].map({name: row for row, name in enumerate(names)})
     jitter = 0.5 * (mazes.maze / mazes.maze.max() - 0.5)
     colours = [labels.RULE_STYLES.get(s.split("-")[0], {"color": GREY})["color"] for s in mazes.set]
-    figure, panels = subplots(2, 2, height=5.2, sharey=True)
+    figure, panels = subplots(2, 2, height=5.9, sharey=True)
     for axes, (feature, label) in zip(panels.flat, FEATURES.items(), strict=True):
         means = mazes.groupby("set")[feature].mean()[list(names)]
         axes.scatter(mazes[feature], rows + jitter, s=7, c=colours, alpha=0.6, linewidths=0)
         axes.plot(means, np.arange(len(names)), "|", color=INK, markersize=13, markeredgewidth=2)
         axes.axvline(means["ancestors"], color=GREY, linestyle="--", linewidth=1)
         axes.set(xlabel=t(label), yticks=range(len(names)), yticklabels=names.values())
+        axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
         axes.grid(False)
     panels[0, 0].set_ylim(len(names) - 0.5, -0.5)
     return finish(figure, lang)

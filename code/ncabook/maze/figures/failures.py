@@ -30,7 +30,7 @@ RANGES: dict[tuple[str, ...], str] = {
 def failure_map(failures: Result, lang: str) -> Plate:
     """A dot for each connected test maze: its depth across; its clutter and its loops upward."""
     t, rows = translator(lang), failures.table("map")
-    figure, panels = subplots(2, 2, height=5.0, sharex=True, sharey="row")
+    figure, panels = subplots(2, 2, height=5.6, sharex=True, sharey="row")
     for column, rule in zip(panels.T, ("plain", "aligned"), strict=True):
         for axes, feature in zip(column, ("wall_density", "loops"), strict=True):
             for outcome, (name, colour, marker) in OUTCOMES.items():
@@ -40,12 +40,12 @@ def failure_map(failures: Result, lang: str) -> Plate:
             if rule == "plain":
                 axes.set_ylabel(t(labels.FEATURES[feature]))
         column[0].set(title=t(labels.RULES[rule]), xscale="log")
-        column[1].set_xlabel(t("Shortest path"))
+    figure.supxlabel(t("Shortest path"))
     ticks = (16, 32, 64, 128, 256)
     panels[0, 0].set_xticks(ticks, map(str, ticks))
     panels[0, 0].minorticks_off()
     handles, names = panels[0, 0].get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside upper center", ncols=2, markerscale=2.5)
+    figure.legend(handles, names, loc="outside upper center", ncols=2, markerscale=3)
     return finish(figure, lang)
 
 
@@ -95,7 +95,7 @@ def failure_examples(examples: Result, lang: str) -> Plate:
     """The field and the decoder's walk in a typical failure of each of the worst four clusters."""
     t, shown = translator(lang), examples.table("examples").head(4)
     rows = 2 if len(shown) > 2 else 1
-    figure, panels = subplots(rows, 2, height=0.4 + 3.0 * rows)
+    figure, panels = subplots(rows, 2, height=0.4 + 3.23 * rows)
     for axes, example in zip(panels.flat, shown.itertuples(), strict=False):
         title = t(
             "Cluster {rank}: maze {maze} of {family}",

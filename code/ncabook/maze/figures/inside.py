@@ -19,7 +19,7 @@ def channels(film: Result, rule: str, lang: str) -> Plate:
     walls, steps = arrays["walls"], arrays["steps"]
     states = arrays[rule].astype(np.float32)[..., :6]  # [frames, height, width, channels]
     count = states.shape[-1]
-    figure, panels = subplots(count, len(steps), height=0.3 + 1.4 * count, squeeze=False)
+    figure, panels = subplots(count, len(steps), height=0.3 + 1.42 * count, squeeze=False)
     colours = colormaps[DIVERGING].with_extremes(bad=INK)
     for channel, row in enumerate(panels):
         # The square root keeps faint values visible, and the sign with them.
@@ -35,13 +35,15 @@ def channels(film: Result, rule: str, lang: str) -> Plate:
 
 def against_distance(arrival: Result, lang: str) -> Plate:
     t, curves = translator(lang), arrival.table("curves")
-    figure, (timed, valued) = subplots(1, 2, height=3.3, sharex=True)
+    figure, (timed, valued) = subplots(2, 1, height=5.4, sharex=True)
     _draw_rules(timed, curves, "distance", "arrival", t)
     _draw_rules(valued, curves, "distance", "value", t)
     for axes, label in ((timed, t("Arrival time, in steps")), (valued, t("Final value"))):
         axes.axvspan(0, arrival.metrics["reach"], color=LIGHT, zorder=0)
-        axes.set(xlabel=t("Moves from the goal"), ylabel=label, xlim=(0, None))
+        axes.set(ylabel=label, xlim=(0, None))
+    valued.set_xlabel(t("Moves from the goal"))
     _log_axis(valued, lowest=1e-5)
+    figure.align_ylabels()
     _add_legend(figure, timed)
     return finish(figure, lang)
 
@@ -71,14 +73,14 @@ def lesion_table(lesions: Result, lang: str) -> Fragment:
 
 def after_a_wall(roadblocks: Result, lang: str) -> Plate:
     t, curves = translator(lang), roadblocks.table("curves")
-    figure, (detour, cut) = subplots(1, 2, height=3.4, sharex=True)
+    figure, (detour, cut) = subplots(2, 1, height=5.6, sharex=True)
     _draw_rules(detour, curves, "step", "optimal", t)
     _draw_rules(cut, curves, "step", "left", t)
     detour.set(title=t("A detour is left"), ylabel=t("Optimal"), ylim=(-0.03, 1.03))
     cut.set(title=t("No way is left"), ylabel=t("Value at the start"))
     _log_axis(cut, lowest=1e-5)
-    for axes in (detour, cut):
-        axes.set_xlabel(t("Steps since the new walls"))
+    cut.set_xlabel(t("Steps since the new walls"))
+    figure.align_ylabels()
     _add_legend(figure, detour)
     return finish(figure, lang)
 
@@ -94,6 +96,7 @@ def _draw_rules(axes: Axes, curves: pd.DataFrame, x: str, y: str, t: Translator)
 def _log_axis(axes: Axes, lowest: float) -> None:
     axes.set_ylim(lowest, 1.5)
     axes.set_yscale("log", nonpositive="mask")
+    axes.yaxis.minorticks_off()
     axes.yaxis.set_major_formatter(lambda value, _: np.format_float_positional(value, 6, trim="-"))
 
 

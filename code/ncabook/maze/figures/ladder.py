@@ -13,15 +13,16 @@ KINDS = {"C": message("Scattered walls"), "F1": message("Backtracker")}
 
 def ladder_steps(summary: Result, lang: str) -> Plate:
     t, rungs = translator(lang), summary.table("rungs")
-    figure, panels = subplots(1, len(KINDS), height=3.2, sharex=True, sharey=True)
+    figure, panels = subplots(1, len(KINDS), height=3.5, sharex=True, sharey=True)
     for axes, (family, kind) in zip(panels, KINDS.items(), strict=True):
         for rule in ("control", "aligned"):
             part = rungs[(rungs.rule == rule) & (rungs.family == family)]
             axes.loglog(part.depth, part.steps, label=t(RULES[rule]), **RULE_STYLES[rule])
-        axes.set(title=t(kind), xlabel=t("Moves to the farthest cell"))
+        axes.set_title(t(kind))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter("{x:,.0f}")
-            axis.set_minor_formatter("")
+        axes.minorticks_off()
+    figure.supxlabel(t("Moves to the farthest cell"))
     panels[0].set_ylabel(t("Steps to settle"))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return finish(figure, lang)

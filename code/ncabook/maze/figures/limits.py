@@ -36,13 +36,13 @@ def budget_curves(matrix: Result, lang: str) -> Plate:
     """Share solved against steps, on the training family and on the largest mazes."""
     t, scores = translator(lang), matrix.table("scores")
     scores = scores.assign(steps=scores.budget.map(STEPS)).dropna(subset="steps")
-    figure, panels = subplots(1, 2, height=3.0, sharey=True, width_ratios=[5.3, 4])
+    figure, panels = subplots(1, 2, height=3.3, sharey=True, width_ratios=[5.3, 4])
     for axes, family in zip(panels, ("A", "C"), strict=True):
         own = scores[scores.family == family]
         draw_curves(axes, own, "steps", t)
         ticks = sorted(map(int, own.steps.unique()))
         axes.set(xscale="log", xlabel=t("Step"), title=t(labels.FAMILIES[family]))
-        axes.set_xticks(ticks, map(str, ticks))
+        axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
         axes.minorticks_off()
     panels[0].set_ylabel(t("Solved"))
     add_rule_legend(figure)
@@ -90,7 +90,7 @@ def impossible_table(matrix: Result, lang: str) -> Fragment:
 
 def fire_rates(matrix: Result, lang: str) -> Plate:
     t, scores = translator(lang), matrix.table("matrix")
-    figure, panels = subplots(2, 2, height=4.4, sharex=True, sharey=True)
+    figure, panels = subplots(2, 2, height=5.0, sharex=True, sharey=True)
     for axes, (budget, family) in zip(
         panels.flat, product(("fixed", "settled"), "AC"), strict=True
     ):
@@ -138,7 +138,7 @@ def convergence_table(strata: Result, lang: str, by: str = "band") -> Fragment:
 def faint_wave(example: Result, lang: str) -> Plate:
     """One maze at the step when it converged, and at the step when it settled."""
     t, pictures, steps = translator(lang), example.arrays("pictures"), example.metrics
-    figure, (early, late) = subplots(1, 2, height=3.5)
+    figure, (early, late) = subplots(1, 2, height=3.6)
     draw_stored(early, pictures, "converged", t("Converged: step {step}", step=steps["converged"]))
     draw_stored(late, pictures, "settled", t("Settled: step {step}", step=steps["settled"]))
     add_key(figure, t, t("the decoder's walk"))

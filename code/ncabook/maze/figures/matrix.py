@@ -23,7 +23,7 @@ VERDICTS = ("unreachable_rate", "verdict_accuracy", "false_path_rate")
 def family_gallery(survey: Result, lang: str) -> Plate:
     """One test maze of each family, with a shortest path where there is one."""
     t, samples = translator(lang), survey.arrays("samples")
-    figure, panels = subplots(3, 4, height=5.3)
+    figure, panels = subplots(3, 4, height=5.7)
     # A row for the scattered walls' size and clutter, one for other walls, one for other endpoints.
     order = ["A", "B", "C", "D", "F1", "F2", "F3", "G", None, "E", "U", None]
     for axes, family in zip(panels.flat, order, strict=True):
@@ -126,7 +126,7 @@ def generators(matrix: Result, strata: Result, lang: str) -> Plate:
         t("Paths of 40 moves or fewer"): strata.table("near"),
     }
     place = {family: row for row, family in enumerate(GENERATED)}
-    figure, panels = subplots(1, 2, height=3.6, sharey=True)
+    figure, panels = subplots(1, 2, height=4.0, sharey=True)
     for axes, (title, view) in zip(panels, views.items(), strict=True):
         scores = view[view.family.isin(GENERATED)]
         for shift, (rule, style) in zip((-0.24, 0, 0.24), labels.RULE_STYLES.items(), strict=True):

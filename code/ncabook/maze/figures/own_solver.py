@@ -10,7 +10,7 @@ from ncabook.maze.figures.picture import add_key, draw_stored
 
 
 def solved_examples(examples: Result, lang: str) -> Plate:
-    figure, panels = subplots(1, 2, height=2.5)
+    figure, panels = subplots(1, 2, height=2.55)
     for axes, name in zip(panels, ("spiral", "sealed"), strict=True):
         draw_stored(axes, examples.arrays("examples"), name, f"{name}.txt")
     t = translator(lang)

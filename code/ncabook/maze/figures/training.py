@@ -26,7 +26,7 @@ def task(film: Result, lang: str) -> Plate:
     """The maze as posed, and the control's last field with the decoder's walk."""
     t, arrays = translator(lang), film.arrays("film")
     maze = filmed_maze(arrays)
-    figure, (posed, answered) = subplots(1, 2, height=3.5)
+    figure, (posed, answered) = subplots(1, 2, height=3.6)
     draw_maze(posed, maze, t("The maze"))
     draw_maze(
         answered,
@@ -41,13 +41,14 @@ def task(film: Result, lang: str) -> Plate:
 
 def loss_curves(training: Result, lang: str) -> Plate:
     t, losses = translator(lang), training.table("losses")
-    figure, panels = subplots(1, 2, height=2.8)
+    figure, panels = subplots(1, 2, height=3.0)
     for axes, rule in zip(panels, ("plain", "aligned"), strict=True):
         for _, curve in losses[losses.rule == rule].groupby("index"):
             colour = RULE_STYLES[rule]["color"]
             axes.plot(curve["update"], curve.loss, color=colour, linewidth=1, alpha=0.75)
         axes.set(title=t(RULES[rule]), xlabel=t("Update"), yscale="log")
         axes.locator_params(axis="x", nbins=3)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter("")
     panels[0].set_ylabel(t("Loss"))
@@ -63,7 +64,7 @@ def spreading(film: Result, lang: str) -> Plate:
     """A row for each rule and a column for each filmed step."""
     t, arrays = translator(lang), film.arrays("film")
     maze, steps = filmed_maze(arrays), arrays["steps"]
-    figure, panels = subplots(len(RULES), len(steps), height=4.9)
+    figure, panels = subplots(len(RULES), len(steps), height=4.95)
     for row, rule in zip(panels, RULES, strict=True):
         for axes, step, state in zip(row, steps, arrays[rule], strict=True):
             title = t("Step {step}", step=step) if rule == "control" else ""
