@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
 from ncabook.i18n import Translator
@@ -15,9 +16,12 @@ from ncabook.i18n.figures import INK, ORANGE, RED, show_grid
 from ncabook.maze.grid import Maze
 
 _ENDPOINT = {"linestyle": "", "markeredgecolor": INK, "markeredgewidth": 0.7, "clip_on": False}
-START = {**_ENDPOINT, "marker": "o", "markersize": 6.5, "color": "white", "markeredgewidth": 1.4}
-GOAL = {**_ENDPOINT, "marker": "*", "markersize": 11, "color": ORANGE}
-PATH = {"color": RED, "linewidth": 1.6, "solid_capstyle": "round"}
+_RING = {"markeredgecolor": RED, "markeredgewidth": 2.2}  # a dark ring is lost among the walls
+START = {**_ENDPOINT, **_RING, "marker": "o", "markersize": 7.5, "color": "white"}
+GOAL = {**_ENDPOINT, "marker": "*", "markersize": 13, "color": ORANGE}
+# Red and deep blue are about as dark, so on a small screen the walk needs a white edge.
+_EDGE = withStroke(linewidth=3, foreground="white")
+PATH = {"color": RED, "linewidth": 1.8, "solid_capstyle": "round", "path_effects": [_EDGE]}
 
 
 def draw_maze(
@@ -44,4 +48,5 @@ def draw_stored(axes: Axes, arrays: Mapping[str, NDArray], name: object, title: 
 def add_key(figure: Figure, t: Translator, path_label: str) -> None:
     """A legend of the start, the goal and the path."""
     handles = [Line2D([], [], **style) for style in (START, GOAL, PATH)]  # type: ignore[arg-type]
-    figure.legend(handles, [t("start"), t("goal"), path_label], loc="outside lower center", ncols=3)
+    names = [t("start"), t("goal"), path_label]
+    figure.legend(handles, names, loc="outside lower center", ncols=3, handlelength=1.2)
