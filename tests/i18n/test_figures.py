@@ -1,11 +1,22 @@
+import ast
 import io
+from itertools import combinations
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from PIL import Image
 
+from ncabook.i18n import LANGUAGES
 from ncabook.i18n.figures import SERIES, finish, show_grid, subplots
 from ncabook.i18n.shaping import shape
+from ncabook.publish.chapters import code_cells, option_of, read_chapter, tags_of
+
+BOOK = Path(__file__).parents[2] / "book"
+PHONE_WIDTH, SMALLEST_TEXT = 382, 10.5  # CSS pixels: a figure on a 390-pixel screen, and its text
+LEAST_GAP = 3  # points between neighbours on a line, or two labels read as one
 
 
 def drawn(lang):
@@ -63,3 +74,88 @@ def test_the_same_figure_is_the_same_opaque_bytes():
     assert first._repr_png_()[0] == second.png
     assert repr(first) == repr(second)
     assert Image.open(io.BytesIO(first.png)).mode == "RGB"
+
+
+def with_its_text(draw):
+    """The plate that `draw` returns, and the labels on it. A figure holds unused ticks too."""
+    labels, draw_text = {}, Text.draw
+
+    def note(text, renderer):
+        draw_text(text, renderer)
+        if text.get_visible() and text.get_text().strip():
+            labels[text] = text.get_window_extent(renderer)
+
+    with patch.object(Text, "draw", note):
+        return draw(), labels
+
+
+def faults(plate, labels):
+    """Each label that a phone's reader could not read, and why."""
+    figure, found = plate.figure, []
+    shown_width = min(PHONE_WIDTH, plate._repr_png_()[1]["width"])
+    for text, box in labels.items():
+        if text.get_fontsize() / 72 * shown_width / figure.get_figwidth() < SMALLEST_TEXT:
+            found.append(("small", text.get_text()))
+        if not all(figure.bbox.contains(x, y) for x, y in box.corners()):
+            found.append(("clipped", text.get_text()))
+        panels = [axes for axes in figure.axes if axes.axison and text not in axes.texts]
+        if any(box.fully_overlaps(axes.bbox) for axes in panels):
+            found.append(("on a panel", text.get_text()))
+    margin = LEAST_GAP / 72 * figure.dpi
+    for (one, box), (other, other_box) in combinations(labels.items(), 2):
+        if box.padded(margin, 0).fully_overlaps(other_box):
+            found.append(("crowded", one.get_text(), other.get_text()))
+    return found
+
+
+def chapter_figures(page, lang):
+    """Run a chapter's figures on the committed results, with the cells that define their names."""
+    names = {"PROFILE": "free", "LANG": lang, "FORCE": False}
+    stale = AssertionError("a committed result is stale: see `ncabook status`")
+    with patch("ncabook.lab.run.run_tasks", side_effect=stale):
+        for cell in code_cells(read_chapter(BOOK / "en" / page)):
+            body = ast.parse(cell.source).body
+            if name := option_of(cell, "figure", "name"):
+                exec(ast.unparse(body[:-1]), names)
+                yield name, *with_its_text(lambda last=body[-1]: eval(ast.unparse(last), names))
+            elif "parameters" not in tags_of(cell) and any(
+                isinstance(line, ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef)
+                for line in body
+            ):
+                exec(cell.source, names)
+
+
+ILLUSTRATED = [
+    page.name
+    for page in sorted((BOOK / "en").glob("*.md"))
+    if any(option_of(cell, "figure", "name") for cell in code_cells(read_chapter(page)))
+]
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+@pytest.mark.parametrize("page", ILLUSTRATED)
+def test_the_book_s_figures_are_legible_on_a_phone(page, lang):
+    found = {}
+    for name, plate, labels in chapter_figures(page, lang):
+        assert labels, name
+        found[name] = faults(plate, labels)
+    assert found
+    assert found == {name: [] for name in found}
+
+
+SPOILERS = {
+    "small": lambda axes: axes.set_title("title", fontsize=11),
+    "clipped": lambda axes: axes.figure.text(0.98, 0.01, "note"),
+    "on a panel": lambda axes: axes.figure.legend(["curve"], loc="center"),
+    "crowded": lambda axes: axes.set_xticks([0.5, 0.51]),
+}
+
+
+@pytest.mark.parametrize("fault", [None, *SPOILERS])
+def test_each_kind_of_illegible_label_is_noticed(fault):
+    figure, axes = subplots(height=1.5)
+    axes.plot([0, 1])
+    if fault:
+        SPOILERS[fault](axes)
+    found = faults(*with_its_text(lambda: finish(figure, "en")))
+    assert [kind for kind, *_ in found] == [fault] * bool(fault)
