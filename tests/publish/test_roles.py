@@ -41,13 +41,14 @@ def test_a_near_miss_never_prints_as_the_bar(value, bar, passed, text):
 @pytest.fixture
 def module(tmp_path, monkeypatch):
     (tmp_path / "shown_here.py").write_text(
-        "raise SystemExit\n# cells\nSIZE = 3\n\nclass Rule:\n    @property\n    def size(self):\n"
-        "        return SIZE  # why\n"
+        "raise SystemExit\n# cells\nSIZE = 3  # noqa: E501\n\n"
+        "class Rule:\n    @property\n    def size(self):  # type: ignore[no-untyped-def]\n"
+        "        return SIZE  # type: ignore[return-value]  # why\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
 
 
-def test_source_is_found_without_importing_it(module):
+def test_source_is_found_without_importing_it_and_shown_without_notes_to_tools(module):
     assert source_of("shown_here.Rule.size") == "@property\ndef size(self):\n    return SIZE  # why"
     assert source_of("shown_here.SIZE") == "# cells\nSIZE = 3"
     assert "shown_here" not in sys.modules

@@ -131,3 +131,17 @@ def test_print_is_dark_on_white_with_no_navigation(site, visit):
     expect(page.locator("body")).to_have_css("color", "rgb(34, 32, 30)")
     for selector in (".bar", "#contents", "#outline", ".turn"):
         expect(page.locator(selector)).to_be_hidden()
+
+
+@pytest.mark.parametrize(("lang", "onward"), [("en", 1), ("ar", -1)])
+def test_a_table_that_is_cut_off_says_so_until_its_end_is_reached(site, visit, lang, onward):
+    page = visit(site / f"book/{lang}/sums.html", width=390)
+    box, hint = page.locator(".scrolls"), page.locator(".scroll-hint")
+    expect(hint).to_be_hidden()
+    expect(box).to_have_css("mask-image", "none")
+    page.add_style_tag(content="table { min-width: 600px }")
+    page.set_viewport_size({"width": 380, "height": 900})
+    expect(hint).to_be_visible()
+    expect(box).not_to_have_css("mask-image", "none")
+    box.evaluate("(box, by) => box.scrollBy(by, 0)", 600 * onward)
+    expect(box).to_have_css("mask-image", "none")

@@ -38,7 +38,8 @@ def table(
     Headings and cells are shown as given, so translate them first; the index is not shown.
     `formats` is a format spec for all floats, or specs by column. `heat` (values from 0 to 1,
     which colour cells) and `notes` (a small second line, such as an interval) have `frame`'s rows
-    in its order, and any of its columns. `download` is saved in place of `frame`.
+    in its order, and any of its columns. A note wraps only at its line breaks, and only where it
+    must. `download` is saved in place of `frame`.
     """
     t = translator(lang)
     columns = list(frame.columns)
@@ -51,7 +52,8 @@ def table(
         for column in columns:
             content = to_html(_format(values[column], column, formats), lang)
             if note.get(column):
-                content += f"<br><small>{to_html(str(note[column]), lang)}</small>"
+                parts = (to_html(part, lang) for part in str(note[column]).splitlines())
+                content += "<br>" + " ".join(f"<small>{part}</small>" for part in parts)
             tag, scope = ("th", ' scope="row"') if column == columns[0] else ("td", "")
             cells.append(f"<{tag}{scope}{_heat_style(warmth.get(column))}>{content}</{tag}>")
         rows.append(f"<tr>{''.join(cells)}</tr>")
@@ -61,7 +63,7 @@ def table(
     return Fragment(
         f'<div class="nca-table" lang="{lang}" dir="{direction(lang)}">'
         # A wide table scrolls inside the page, and the keyboard must be able to reach it.
-        f'<div style="overflow-x:auto" tabindex="0" role="group" '
+        f'<div class="scrolls" style="overflow-x:auto" tabindex="0" role="group" '
         f'aria-label="{html.escape(caption or t("Table"))}">'
         f"<table>{title}<thead><tr>{heads}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
         f'<a class="nca-download" download="{html.escape(name)}.csv" href="{link}">'

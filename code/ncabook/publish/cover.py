@@ -15,6 +15,7 @@ from ncabook.i18n.fragment import data_url
 from ncabook.publish.evidence import evidence_of
 
 FILM = "growth/film/pool-damage"
+_CLEANER_FILM = "growth/film/tuned"  # where the book has that arm
 # Where each frame falls, as a share of the steps that the rule was trained to grow in.
 _MOMENTS = (0.0, 0.12, 0.25, 0.4, 0.6, 1.4)
 # Every colour of the flower is at least this far from white, so a full cell stays opaque.
@@ -34,9 +35,10 @@ def _lifted_off_white(frame: np.ndarray) -> bytes:
 def cover_strip(env: BuildEnvironment) -> str:
     """The strip as HTML; nothing for a book that grows no flower."""
     evidence = evidence_of(env)
-    if FILM not in evidence.plan.experiments:
+    planned = [name for name in (_CLEANER_FILM, FILM) if name in evidence.plan.experiments]
+    if not planned:
         return ""
-    film = evidence.result(FILM).arrays("growing")
+    film = evidence.result(planned[0]).arrays("growing")
     horizon = evidence.profile["growth"]["maxSteps"]
     nearest = [np.abs(film["steps"] - moment * horizon).argmin() for moment in _MOMENTS]
     images = "".join(

@@ -175,13 +175,16 @@ def _for_the_page(chapter: NotebookNode, lang: str, docname: str) -> NotebookNod
         "parameters": (t("Show the parameters"), t("Hide the parameters")),
         "hide-output": (t("Show the output"), t("Hide the output")),
         "hide-input": (t("Show the code"), t("Hide the code")),
-        "hide-cell": (t("Show the code"), t("Hide the code")),
+        "hide-cell": (t("Show the code and its output"), t("Hide the code and its output")),
     }
+    checks = (t("Show this chapter's checks"), t("Hide this chapter's checks"))
     page = nbformat.from_dict(chapter)
     for number, cell in enumerate(code_cells(page), start=1):
         if fold := next((tag for tag in prompts if tag in tags_of(cell)), None):
             options = cell.metadata.setdefault("mystnb", NotebookNode())
-            options.code_prompt_show, options.code_prompt_hide = prompts[fold]
+            lists_checks = fold == "hide-cell" and ".receipt()" in cell.source
+            labels = checks if lists_checks else prompts[fold]
+            options.code_prompt_show, options.code_prompt_hide = labels
         if fold == "parameters":
             cell.metadata.tags.append("hide-cell")
         has_picture = any("image/png" in output.get("data", {}) for output in cell.outputs)

@@ -1,6 +1,7 @@
 """The `source` directive: real code, found by its dotted name."""
 
 import ast
+import re
 import sys
 import textwrap
 from functools import cache
@@ -16,6 +17,7 @@ from ncabook.lab.errors import unknown
 from ncabook.publish.problems import problem
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_NOTE_TO_A_TOOL = re.compile(r" +# (?:type: ignore|noqa|pragma:)[^#\n\"']*?(?= *#|$)", re.MULTILINE)
 
 
 def source_of(dotted: str) -> str:
@@ -51,7 +53,7 @@ def source_of(dotted: str) -> str:
 @cache
 def _parsed(file: Path) -> tuple[str, ast.Module]:
     text = file.read_text(encoding="utf-8-sig")
-    return text, ast.parse(text)
+    return _NOTE_TO_A_TOOL.sub("", text), ast.parse(text)
 
 
 def _members(node: ast.AST) -> dict[str, ast.stmt]:

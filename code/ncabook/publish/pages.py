@@ -33,6 +33,7 @@ LABELS = {
     "next": message("Next"),
     "copy": message("Copy"),
     "copied": message("Copied"),
+    "scroll": message("Scroll sideways for the other columns"),
     "footer": message("Text and figures are under CC BY 4.0, and code under the MIT licence."),
 }
 # Sphinx and myst-nb add these to every page, and this theme does their jobs itself.

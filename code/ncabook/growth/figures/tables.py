@@ -100,7 +100,15 @@ def _scores(rows: pd.DataFrame, download: pd.DataFrame, file: str, lang: str) ->
         matches.agg(how).unstack().loc[rows["label"].unique(), list(arms)].rename(columns=arms)
         for how in ("median", "min", "max")
     )
-    ranges = "[" + low.map(_short, digits=2) + ", " + high.map(_short, digits=2) + "]"
+    ranges = pd.DataFrame(
+        {
+            arm: [
+                t("{low} to {high}", low=_short(least, 2), high=_short(most, 2))
+                for least, most in zip(low[arm], high[arm], strict=True)
+            ]
+            for arm in middle
+        }
+    )
     return table(
         middle.map(_short, digits=3).reset_index(names=t("Test")),
         lang,

@@ -57,7 +57,7 @@ def heat_table(
 def _note(found: Any) -> str:
     interval = "" if pd.isna(found.low) else f"{found.low:.2f}–{found.high:.2f}"
     if found.seed_max > found.seed_min:
-        return f"{interval} ({found.seed_min:.2f}–{found.seed_max:.2f})"
+        return f"{interval}\n({found.seed_min:.2f}–{found.seed_max:.2f})"
     return interval
 
 

@@ -12,14 +12,14 @@ from ncabook.lab import Profile, Result
 from ncabook.maze.figures.labels import FAMILIES, RULES
 from ncabook.publish.demos import parts
 
-COLOURS = {
+COLOURS = {  # as in the figures
     "wall": (43, 52, 64),
     "silent": (255, 255, 255),
-    "near": (253, 231, 110),
-    "far": (110, 180, 235),
+    "near": (60, 140, 195),
+    "far": (208, 225, 242),
     "path": (213, 94, 0),
-    "start": (0, 90, 170),
-    "goal": (0, 140, 100),
+    "start": (255, 255, 255),
+    "goal": (230, 159, 0),
 }
 _SHAPE = ("gamma", "maximum", "seesOpen", "residual", "rectify")
 
@@ -46,38 +46,37 @@ def maze_demo(profile: Profile, result: Callable[[str], Result], lang: str) -> p
     )
     families = {name: t(label) for name, label in FAMILIES.items()}
     panel = (
+        _keyed("rule", parts.readout("length", t("Moves on the rule's path"))),
+        _keyed("search", parts.readout("shortest", t("Moves on a shortest path"))),
+        '<p class="nca-status" role="status" data-show="status"></p>',
         parts.menu("rule", t("Rule"), {n: t(RULES[n]) for n in rules}, "aligned", lang),
         parts.menu("family", t("Family"), families, first, lang),
         parts.menu("size", t("Size"), {n: f"{n}×{n}" for n in sizes}, family_sizes[first], lang),
         parts.row(
             parts.button("another", t("Another maze")), parts.button("clear", t("Clear the walls"))
         ),
-        _keyed("rule", parts.readout("length", t("Moves on the rule's path"))),
-        _keyed("search", parts.readout("shortest", t("Moves on a shortest path"))),
-        '<p class="nca-status" role="status" data-show="status"></p>',
     )
     keep = to_html(t("Keep the field when the maze changes"), lang)
     body = parts.demo(
         "maze",
         model,
         t,
-        f'<div class="nca-maze"><div>{board}</div>'
+        f'<div class="nca-maze"><div class="nca-panel">{board}{parts.transport(t)}</div>'
         f'<div class="nca-panel nca-when-live">{"".join(panel)}</div></div>',
-        parts.transport(t),
         parts.row(
             parts.pace(t, profile["maze"]["fireRate"]),
             f'<label><input type="checkbox" name="keep" autocomplete="off"> {keep}</label>',
         ),
         parts.hint(
             t(
-                "Drag to draw or remove walls, or to move the start (blue disc) and the goal "
-                "(green square). By keyboard: arrows, Space for a wall, S and G for the two ends."
+                "Drag to draw or remove walls, or to move the start (the ring) and the goal "
+                "(the star). By keyboard: arrows, Space for a wall, S and G for the two ends."
             )
         ),
     )
     caption = t(
-        "A maze rule, running in your browser. Its field runs from yellow at the goal to blue far "
-        "away, and is white where no signal has come. BFS only grades the answer."
+        "A maze rule, running in your browser. Its field is deep blue at the goal, fades with "
+        "distance, and is white where no signal has come. BFS only grades the answer."
     )
     return parts.Exhibit(body, caption, (*parts.SHARED_ASSETS, "maze-rule.js", "maze-demo.js"))
 

@@ -16,6 +16,22 @@
     }
   }
 
+  // Phones hide scroll bars, so a table or listing that is cut off must say so itself.
+  function markWhatScrolls() {
+    const hint = document.getElementById("scroll-hint");
+    const mark = ({ target }) => {
+      const hidden = target.scrollWidth - target.clientWidth;
+      target.classList.toggle("overflows", hidden > 1);
+      target.classList.toggle("has-more", hidden - Math.abs(target.scrollLeft) > 1);
+    };
+    const observer = new ResizeObserver((entries) => entries.forEach(mark));
+    for (const box of document.querySelectorAll("article :is(.scrolls, pre)")) {
+      if (hint && box.matches(".scrolls")) box.after(hint.content.cloneNode(true));
+      box.addEventListener("scroll", mark, { passive: true });
+      observer.observe(box);
+    }
+  }
+
   function followReadingInOutline() {
     const outline = document.getElementById("outline");
     if (!outline) return;
@@ -56,6 +72,7 @@
   }
 
   addCopyButtons();
+  markWhatScrolls();
   followReadingInOutline();
   unfoldTarget();
   addEventListener("hashchange", unfoldTarget);

@@ -91,13 +91,23 @@ for (const root of document.querySelectorAll('[data-demo="maze"]')) {
     context.restore();
   }
 
-  function paintMarker(cell, colour, corners) {
-    const { context } = board, radius = 0.85 * markerRadius() * board.scale, [x, y] = centre(cell);
+  function paintMarker(cell, outline, fill, edge, edgeWidth) {
+    const { context } = board, radius = markerRadius() * board.scale;
     context.beginPath();
-    context.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, corners * radius);
-    Object.assign(context, { fillStyle: `rgb(${colour})`, strokeStyle: "white", lineWidth: 5 });
+    outline(context, ...centre(cell), radius);
+    context.closePath();
+    Object.assign(context, { fillStyle: `rgb(${fill})`, strokeStyle: `rgb(${edge})`, lineWidth: edgeWidth * radius });
     context.fill();
     context.stroke();
+  }
+
+  const ring = (context, x, y, radius) => context.arc(x, y, 0.7 * radius, 0, 2 * Math.PI);
+
+  function star(context, x, y, radius) {
+    for (let corner = 0; corner < 10; corner++) {
+      const reach = (corner % 2 ? 0.55 : 1.25) * radius, angle = (corner * Math.PI) / 5;
+      context.lineTo(x + reach * Math.sin(angle), y - reach * Math.cos(angle));
+    }
   }
 
   function outcome(path, shortest) {
@@ -125,10 +135,11 @@ for (const root of document.querySelectorAll('[data-demo="maze"]')) {
     draw() {
       const path = ncabook.climb(maze, (cell) => solver.value(cell)), shortest = distance[maze.start];
       paintField();
-      paintPath(path, colours.path, 0.55);
+      paintPath(path, colours.silent, 0.75); // red and deep blue are about as dark
+      paintPath(path, colours.path, 0.5);
       paintPath(ncabook.climb(maze, (cell) => -distance[cell]), colours.wall, 0.16, [0.35, 0.3]);
-      paintMarker(maze.start, colours.start, 1);
-      paintMarker(maze.goal, colours.goal, 0.1);
+      paintMarker(maze.start, ring, colours.start, colours.path, 0.4);
+      paintMarker(maze.goal, star, colours.goal, colours.wall, 0.12);
       board.paintCursor(1.2 * markerRadius());
       player.show("length", path.at(-1) === maze.goal ? path.length - 1 : "–");
       player.show("shortest", shortest < Infinity ? shortest : "–");
