@@ -4,6 +4,7 @@
 plans:
 - ncabook.growth.plans.training
 - ncabook.growth.plans.evaluation
+- ncabook.growth.plans.attempts
 - ncabook.growth.plans.picture
 - ncabook.growth.plans.primer
 - ncabook.maze.plans.train
@@ -43,7 +44,8 @@ profiles:
         healSteps: 96
         stripFrames: 8
       tuned:
-        trainSteps: 24000
+        trainSteps: 12000
+        optimiser: soap
         batch: 4
         poolSize: 256
         minSteps: 32
@@ -57,6 +59,9 @@ profiles:
         logEvery: 2000
         overflowPenalty: 1.0
         lossPower: 1.0
+      firstAttempt:
+        trainSteps: 24000
+        optimiser: adam
       aligned:
         channels: 4
         hidden: 32
@@ -126,7 +131,8 @@ profiles:
         keepBackground: false
         channels: 16
         hidden: 128
-        trainSteps: 15000
+        trainSteps: 6000
+        optimiser: soap
         batch: 4
         poolSize: 256
         minSteps: 48
@@ -212,6 +218,8 @@ profiles:
         maxSteps: 8
         damagePerBatch: 1
         logEvery: 8
+      firstAttempt:
+        trainSteps: 24
       aligned:
         poolSize: 8
         batch: 2
@@ -307,6 +315,13 @@ profiles:
         damagePerBatch: 3
         logEvery: 200
         persistSteps: 400
+      tuned:
+        trainSteps: 4000
+        minSteps: 48
+        maxSteps: 64
+        logEvery: 500
+      firstAttempt:
+        trainSteps: 4000
       aligned:
         batch: 8
         trainSteps: 8000

@@ -131,3 +131,19 @@ tuned-fears-noise:
   direction: at-least
   en: After the strongest noise, the tuned rule ends at a lower match than the pool alone.
   ar: بعد أشد الضجيج، تنتهي القاعدة المحسّنة إلى تطابق أدنى مما يبلغه المخزون وحده.
+
+first-attempt-heals:
+  bar: 0.95
+  direction: at-least
+  en: The first attempt at the tuned recipe, with Adam, heals the worst of the four half cuts.
+  ar: المحاولة الأولى للوصفة المحسّنة، بخوارزمية Adam، تلتئم من أصعب القطوع النصفية الأربعة.
+tuned-heals-slanted:
+  bar: 0.95
+  direction: at-least
+  en: The tuned rule heals the worst of four slanted cuts, which nothing had been scored on before.
+  ar: القاعدة المحسّنة تلتئم من أصعب القطوع المائلة الأربعة، ولم تُختبر عليها قاعدة من قبل.
+second-attempt-gains:
+  bar: 0.01
+  direction: at-least
+  en: After its worst slanted cut, the tuned rule reaches a higher match than its first attempt does.
+  ar: بعد أصعب القطوع المائلة، تبلغ القاعدة المحسّنة تطابقًا أعلى مما تبلغه محاولتها الأولى.

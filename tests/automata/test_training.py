@@ -11,7 +11,8 @@ from ncabook.automata.firing import Firing
 from ncabook.automata.layers import weights_of
 from ncabook.automata.pool import Pool
 from ncabook.automata.rollout import rollout
-from ncabook.automata.training import Schedule, train
+from ncabook.automata.soap import Soap
+from ncabook.automata.training import Schedule, adam, train
 from ncabook.growth.arms import PoolArm
 from ncabook.growth.rule import GrowthRule
 from ncabook.growth.target import flower, seed_state
@@ -24,9 +25,9 @@ def fresh(kind=GrowthRule):
     return kind(6, 16, np.random.default_rng(0))
 
 
-def trained(rule, runtime=None, updates=6, rate=0.01):
+def trained(rule, runtime=None, updates=6, rate=0.01, optimiser=adam):
     task = PoolArm(SEED, torch.tensor(flower(12)), 5, 8, damaged=1, radius=0.2)
-    schedule = Schedule(3, updates, 5, 9, 0.5, lambda update: rate)
+    schedule = Schedule(3, updates, 5, 9, 0.5, lambda update: rate, optimiser)
     losses = train(rule, task, schedule, runtime or Runtime())
     return losses.tobytes(), {name: each.tobytes() for name, each in weights_of(rule).items()}
 
@@ -99,7 +100,8 @@ def test_threads_change_no_byte(monkeypatch):
     assert runs[0] == runs[1] == runs[2]
 
 
-def test_a_resumed_run_ends_with_the_same_bytes(tmp_path):
+@pytest.mark.parametrize("optimiser", [adam, Soap])
+def test_a_resumed_run_ends_with_the_same_bytes(tmp_path, optimiser):
     seen = []
 
     def runtime():
@@ -109,16 +111,18 @@ def test_a_resumed_run_ends_with_the_same_bytes(tmp_path):
             on_progress=lambda done, total: seen.append(done),
         )
 
-    trained(fresh(), runtime(), updates=4)
+    trained(fresh(), runtime(), 24, optimiser=optimiser)  # between two of Soap's turns
     seen.clear()
-    assert trained(fresh(), runtime()) == trained(fresh())
-    assert min(seen) == 5
+    resumed = trained(fresh(), runtime(), 32, optimiser=optimiser)
+    assert resumed == trained(fresh(), None, 32, optimiser=optimiser)
+    assert min(seen) == 25
 
 
 @pytest.mark.parametrize("backend", ["kernel", "torch"])
-def test_a_run_that_blows_up_stops_and_says_what_to_change(backend):
+@pytest.mark.parametrize("optimiser", [adam, Soap])
+def test_a_run_that_blows_up_stops_and_says_what_to_change(backend, optimiser):
     with pytest.raises(TrainingFailed, match="learningRate"):
-        trained(fresh(), Runtime(backend=backend), rate=1e9)
+        trained(fresh(), Runtime(backend=backend), rate=1e9, optimiser=optimiser)
 
 
 def test_a_pool_draws_without_replacement_and_hands_out_copies():

@@ -1,7 +1,7 @@
 """Backpropagation through time: the one loop that trains every rule in the book."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -17,6 +17,12 @@ from ncabook.automata.kernels.dispatch import training_backend
 from ncabook.automata.pool import Pool
 from ncabook.automata.rollout import rollout
 
+Optimiser = Callable[[Iterable[Tensor]], torch.optim.Optimizer]
+
+
+def adam(parameters: Iterable[Tensor]) -> torch.optim.Optimizer:
+    return torch.optim.Adam(parameters, fused=True)
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -26,6 +32,7 @@ class Schedule:
     max_steps: int
     fire_rate: float
     learning_rate: Callable[[int], float]  # of the update's number, from 0
+    optimiser: Optimiser = adam
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Task(Protocol):
 def train(rule: nn.Module, task: Task, schedule: Schedule, runtime: Runtime) -> NDArray[np.float64]:
     """Train the rule in place, and return the loss of every update."""
     rule.to(runtime.device)
-    optimiser = torch.optim.Adam(rule.parameters(), fused=True)
+    optimiser = schedule.optimiser(rule.parameters())
     losses = restore(runtime.load_checkpoint(), rule, optimiser, task.pool)
 
     with training_backend(rule, runtime) as backend:

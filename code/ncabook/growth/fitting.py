@@ -11,7 +11,7 @@ from ncabook.automata.errors import TrainingFailed
 from ncabook.automata.layers import weights_of
 from ncabook.automata.losses import final_loss, loss_tables
 from ncabook.automata.pool import Pool
-from ncabook.automata.training import Batch, Schedule, Task, train
+from ncabook.automata.training import Batch, Optimiser, Schedule, Task, adam, train
 from ncabook.growth.rule import GrowthRule
 from ncabook.lab import Output, Runtime
 
@@ -53,6 +53,7 @@ def fit(
     settings: Mapping[str, Any],
     learning_rate: Callable[[int], float],
     runtime: Runtime,
+    optimiser: Optimiser = adam,
 ) -> Output:
     """Train a new rule. Its starting weights depend on the seed and the sizes, not on the task."""
     rule = GrowthRule(
@@ -68,6 +69,7 @@ def fit(
         max_steps=settings["maxSteps"],
         fire_rate=settings["fireRate"],
         learning_rate=learning_rate,
+        optimiser=optimiser,
     )
     losses = train(rule, Watched(task), schedule, runtime)
     mean_steps = (schedule.min_steps + schedule.max_steps) / 2

@@ -16,8 +16,8 @@ _ROUNDING = 1e-9
 
 def flower_parts(grid: int) -> dict[str, np.ndarray]:
     """The flower's parts as [grid, grid] masks, in painting order; they overlap."""
-    y, x = np.indices((grid, grid))
-    x, y = (x - (grid - 1) / 2) / grid, y / grid  # in sides; x from the flower's axis  # type: ignore[assignment]
+    rows, columns = np.indices((grid, grid))
+    x, y = (columns - (grid - 1) / 2) / grid, rows / grid  # in sides; x from the flower's axis
 
     def oval(centre_x: float, centre_y: float, half_x: float, half_y: float) -> np.ndarray:
         return ((x - centre_x) / half_x) ** 2 + ((y - centre_y) / half_y) ** 2 <= 1 + _ROUNDING

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ncabook.automata.training import Batch
+from ncabook.automata.soap import Soap
+from ncabook.automata.training import Batch, Optimiser, adam
 from ncabook.growth.arms import PoolArm, errors
 from ncabook.growth.fitting import fit
 from ncabook.growth.target import ALPHA, RGBA
@@ -18,6 +19,7 @@ from ncabook.lab import Output, Runtime
 LAST_RATE = 0.01  # as a share of the first
 BOUND = 2.0  # on the size of any channel's value; the target itself stays within 1
 LEAST_ERROR = 1e-4  # keeps the slope of a power below 1 finite at a perfect match
+OPTIMISERS: dict[str, Optimiser] = {"adam": adam, "soap": Soap}
 
 
 class TunedArm(PoolArm):
@@ -54,4 +56,5 @@ def fit_tuned(
     """Train a rule to grow `target` from the state `seed`, hold it, and heal it."""
     tensor = partial(torch.tensor, device=runtime.device)
     task = TunedArm(tensor(seed), tensor(target), settings)
-    return fit(task, settings, partial(falling_rate, settings=settings), runtime)
+    optimiser = OPTIMISERS[settings.get("optimiser", "adam")]
+    return fit(task, settings, partial(falling_rate, settings=settings), runtime, optimiser)

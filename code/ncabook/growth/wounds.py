@@ -12,7 +12,7 @@ ATTEMPTS = 100
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """Cells in both masks, as a share of the cells in either."""
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)  # type: ignore[operator]
+    return int((first & second).sum()) / max(int((first | second).sum()), 1)
 
 
 class Wounds:
@@ -26,13 +26,14 @@ class Wounds:
         self.body, self.inverted, self.grid = body, inverted, len(body)
         cells = np.argwhere(body)[:, ::-1] / self.grid  # [cells, 2], as (x, y)
         self.corners = cells.min(axis=0), cells.max(axis=0)
-        self.half_axes = np.array(half_axes) * (np.ptp(cells, axis=0).max() + 1 / self.grid)
+        length = float(np.ptp(cells, axis=0).max()) + 1 / self.grid
+        self.half_axes = half_axes[0] * length, half_axes[1] * length
         self.cuts = [half_cut(self.grid, side)[body] for side in CUTS]
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         for _ in range(ATTEMPTS):
             x, y = rng.uniform(*self.corners)
-            first, second = rng.uniform(*self.half_axes, size=2)  # type: ignore[call-overload]
+            first, second = rng.uniform(*self.half_axes, size=2)
             wound = ellipse(self.grid, (x, y), (first, second), rng.uniform(0, np.pi))
             if rng.random() < self.inverted:
                 wound = ~wound

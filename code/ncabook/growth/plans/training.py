@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from ncabook.lab import Experiment, Profile, Section
 
 Arm = Literal["seed-only", "pool", "pool-damage", "tuned"]
+Optimiser = Literal["adam", "soap"]
 
 RULE = ("grid", "channels", "hidden", "fireRate", "aliveThreshold")
 SCHEDULE = ("batch", "minSteps", "maxSteps", "trainSteps", "learningRate", "logEvery")
@@ -67,7 +68,10 @@ class TunedSettings(Section):
     pool_size: int = Field(ge=1, description="States in the sample pool.")
     min_steps: int = Field(ge=1, description="Shortest training rollout.")
     max_steps: int = Field(ge=1, description="Longest training rollout, inclusive.")
-    learning_rate: float = Field(gt=0, description="Adam's learning rate, before it falls.")
+    optimiser: Optimiser = Field(
+        default="adam", description="What turns gradients into steps; `adam` if left out."
+    )
+    learning_rate: float = Field(gt=0, description="The learning rate, before it falls.")
     rate_fall: float = Field(
         gt=0, le=1, description="The last share of the updates, over which the rate falls."
     )
