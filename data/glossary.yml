@@ -34,8 +34,8 @@ state:
   ar: الأعداد التي تحملها خلية واحدة، أو الشبكة كلها، عند خطوة بعينها.
 channel:
   term: قناة
-  en: One of a cell's numbers, taken across the whole grid.
-  ar: عدد واحد من أعداد الخلية، مأخوذًا على امتداد الشبكة كلها.
+  en: One of a cell's numbers, taken across the whole grid, as red is one channel of a picture.
+  ar: عدد واحد من أعداد الخلية، مأخوذًا على امتداد الشبكة كلها، كقناة الأحمر في الصورة.
 hidden channel:
   term: قناة خفية
   en: A channel that the loss never looks at, so the rule may use it for whatever it needs.
@@ -46,7 +46,7 @@ update rule:
   ar: الدالة الوحيدة التي تشترك فيها الخلايا جميعًا، وتحوّل ما تدركه الخلية إلى حالتها التالية.
 perception:
   term: إدراك
-  en: The fixed first half of a rule, which gathers a cell's neighbourhood into one vector.
+  en: The first half of a rule, fixed and not trained, which gathers a cell's neighbourhood into one vector.
   ar: النصف الأول من القاعدة، وهو ثابت لا يُدرَّب، يجمع جوار الخلية في متجه واحد.
 step:
   term: خطوة
@@ -54,7 +54,7 @@ step:
   ar: نبضة واحدة من زمن الأوتوماتون، تُتاح فيها لكل خلية فرصة واحدة لتطبيق القاعدة.
 rollout:
   term: تشغيلة
-  en: A run of consecutive steps from some starting state.
+  en: A sequence of steps from some starting state.
   ar: سلسلة خطوات متتالية تبدأ من حالة معينة.
 fire rate:
   term: معدل الإطلاق
@@ -78,7 +78,7 @@ fixed point:
   ar: حالة تتركها القاعدة كما هي.
 kernel:
   term: نواة حسابية
-  en: A compiled routine that computes the same rollout as the torch rule, faster.
+  en: A compiled routine that computes the same rollout as the torch rule, faster. It is not the filter of a convolution, which goes by the same name.
   ar: إجراء مترجَم يحسب التشغيلة نفسها التي تحسبها القاعدة المكتوبة بمكتبة torch، في وقت أقصر.
 
 # Training
@@ -92,12 +92,16 @@ weight:
   ar: معامل يُضرب في أحد المدخلات.
 bias:
   term: انحياز
-  en: A parameter that is added whatever the input is. It gives a layer a scale of its own.
-  ar: معامل يُضاف أيًّا كان الدخل، فيجعل للطبقة مقياسًا خاصًّا بها.
+  en: A parameter that is added whatever the input is. With one, doubling a layer's input no longer just doubles its output.
+  ar: معامل يُضاف أيًّا كان الدخل، فلا يعود خرج الطبقة يتضاعف بتضاعف دخلها.
 dense layer:
   term: طبقة كثيفة
   en: A layer in which each output is a weighted sum of all the inputs.
   ar: طبقة كل خرج فيها مجموع موزون للمدخلات كلها.
+hidden unit:
+  term: وحدة خفية
+  en: One output of a network's middle layer. It is worked out afresh at each step, whereas a hidden channel is stored in the cell.
+  ar: خرج واحد من الطبقة الوسطى في الشبكة العصبية. يُحسب من جديد في كل خطوة، بخلاف القناة الخفية التي تحتفظ بها الخلية.
 ReLU:
   term: دالة التقويم
   en: The function that keeps positive numbers and turns negative ones to zero.
@@ -140,8 +144,8 @@ backpropagation through time:
   ar: حساب التدرج بتتبّع التشغيلة من آخرها إلى أولها وجمع نصيب كل خطوة منه.
 optimiser:
   term: محسِّن
-  en: The procedure that turns gradients into changes of the parameters. This book uses Adam.
-  ar: الإجراء الذي يحوّل التدرجات إلى تغييرات في المعاملات. ويستعمل هذا الكتاب المحسِّن Adam.
+  en: The procedure that turns gradients into changes of the parameters. Adam is the best known.
+  ar: الإجراء الذي يحوّل التدرجات إلى تغييرات في المعاملات. وأشهر المحسِّنات Adam.
 learning rate:
   term: معدل التعلم
   en: The scale of the change that one training update makes to the parameters.
@@ -160,12 +164,16 @@ sample pool:
   ar: مستودع للحالات التي انتهت إليها تشغيلات سابقة. يبدأ التدريب منها تشغيلات جديدة، فتواجه القاعدة عواقب عملها البعيدة.
 horizon:
   term: أفق
-  en: The number of steps that a rule is run for. The trained horizon is the range of rollout lengths used in training.
+  en: The number of steps that a rule is run for. The training horizon is the range of rollout lengths used in training.
   ar: عدد الخطوات التي تُشغَّل فيها القاعدة. وأفق التدريب هو مدى أطوال التشغيلات المستعملة في التدريب.
 recipe:
   term: وصفة
   en: "All the choices that make a training run: starting states, loss, optimiser and budget."
   ar: "جملة الاختيارات التي يقوم عليها التدريب: حالات البدء والخسارة والمحسِّن وعدد التحديثات."
+run:
+  term: تدريب
+  en: One training of a rule, from start to end, with one random seed. A run is made of many rollouts.
+  ar: "تدريب قاعدة مرة واحدة، من أوله إلى آخره، ببذرة عشوائية واحدة. وفي التدريب الواحد تشغيلات كثيرة. والجمع: تدريبات."
 random seed:
   term: بذرة عشوائية
   en: The number that fixes every random choice in a run. A different training seed gives a different rule from the same recipe.
@@ -182,8 +190,8 @@ morphogenesis:
   ar: العملية التي ينشأ بها شكل الكائن الحي من خلايا لا تستجيب إلا لإشارات محلية.
 seed:
   term: بذرة
-  en: The single living cell, in the middle of an empty grid, that growth starts from.
-  ar: الخلية الحية الوحيدة التي يبدأ منها النمو في وسط شبكة فارغة.
+  en: The single living cell, on an otherwise empty grid, that growth starts from. It has nothing to do with a random seed.
+  ar: الخلية الحية الوحيدة التي يبدأ منها النمو في شبكة فارغة. وهي غير البذرة العشوائية.
 target:
   term: صورة مستهدفة
   en: The picture that a growth rule is trained to make.
@@ -210,19 +218,23 @@ turned perception:
   ar: إدراك أُدير فيه مرشحا سوبل بزاوية معينة، من غير إعادة التدريب.
 match:
   term: تطابق
-  en: "The growth score: 1 for a perfect picture, 0 for an empty grid, and negative for anything worse than empty."
-  ar: "مقياس النمو: قيمته 1 للصورة التامة، و0 للشبكة الفارغة، وهي سالبة لما هو أسوأ من الفراغ."
+  en: "The growth score: one minus the ratio of a grid's mean squared error to an empty grid's. It is 1 for a perfect picture, 0 for an empty grid, and negative for anything worse."
+  ar: "مقياس النمو: نقسم متوسط مربع الخطأ في الشبكة على نظيره في شبكة فارغة، ونطرح الناتج من واحد. قيمته 1 للصورة التامة، و0 للشبكة الفارغة، وهي سالبة لما هو أسوأ من الفراغ."
 arm:
   term: ذراع
   en: One of the recipes compared in an experiment. The growth arms are seed-only, pool, pool + damage, and tuned.
   ar: "إحدى الوصفات التي تقارن بينها التجربة. وأذرع النمو: البذرة وحدها، والمخزون، والمخزون والتلف، والمحسّنة."
+control arm:
+  term: ذراع ضابطة
+  en: The arm that lacks what is being tested, so that the others can be judged against it. In growth it is seed-only.
+  ar: الذراع التي تخلو مما نختبر أثره، فتُقاس عليها بقية الأذرع. وهي في النمو ذراع البذرة وحدها.
 persistence:
   term: ثبات
   en: Keeping the target's shape long after reaching it.
   ar: الحفاظ على شكل الصورة المستهدفة مدة طويلة بعد بلوغه.
 persistence gap:
   term: فجوة الثبات
-  en: The difference in match between two arms long after the trained horizon.
+  en: The difference in match between two arms long after the training horizon.
   ar: الفرق في التطابق بين ذراعين بعد أفق التدريب بمدة طويلة.
 overgrowth:
   term: نمو مفرط
@@ -246,8 +258,8 @@ robustness:
   ar: قدرة القاعدة على مواصلة عملها في ظروف لم تُدرَّب عليها.
 noise:
   term: ضجيج
-  en: Small random numbers added to a state.
-  ar: أعداد عشوائية صغيرة تُضاف إلى الحالة.
+  en: Random numbers added to a state. The level of the noise is their standard deviation.
+  ar: أعداد عشوائية تُضاف إلى الحالة. ومستوى الضجيج هو انحرافها المعياري.
 
 # Mazes
 maze:
@@ -276,8 +288,8 @@ excess moves:
   ar: عدد النقلات التي يزيد بها مسار صحيح على المسار الأمثل.
 breadth-first search:
   term: البحث بالعرض
-  en: "BFS: the classical algorithm that finds shortest paths by visiting cells in order of distance. Here it labels and grades, and never helps a rule."
-  ar: خوارزمية تقليدية تجد أقصر المسارات بزيارة الخلايا مرتبةً بحسب بعدها، واختصارها BFS. نستعملها لإعداد الأجوبة والتصحيح، ولا نعين بها أي قاعدة.
+  en: "BFS: the classical algorithm that finds shortest paths by visiting cells in order of distance. Here it supplies the right answers for training and grading, and no rule consults it while solving."
+  ar: خوارزمية تقليدية تجد أقصر المسارات بزيارة الخلايا مرتبةً بحسب بعدها، واختصارها BFS. نستعملها لإعداد الأجوبة الصحيحة ولتقييم أجوبة القواعد، ولا تستعين بها قاعدة أثناء الحل.
 Bellman-Ford:
   term: بلمان–فورد
   en: A shortest-path algorithm in which each node repeatedly takes its best neighbour's distance plus one move.
@@ -308,11 +320,11 @@ false path rate:
   ar: نسبة المتاهات المستحيلة التي تحكم القاعدة بإمكان بلوغ هدفها.
 control rule:
   term: قاعدة مرجعية
-  en: The maze rule that is written, not learned. It shows the best that a budget and a fire rate allow.
-  ar: قاعدة المتاهة المكتوبة صراحةً بلا تعلم. تبيّن أفضل ما تسمح به الميزانية ومعدل الإطلاق.
+  en: The maze rule that is written, not learned. It shows what a correct rule scores under a given budget and fire rate.
+  ar: قاعدة المتاهة المكتوبة صراحةً بلا تعلم. تبيّن ما تحرزه قاعدة صحيحة عند ميزانية ومعدل إطلاق معيّنين.
 plain rule:
   term: قاعدة عادية
-  en: "The usual learned rule: it sees each neighbour apart, has biases, and adds its output to the state."
+  en: "The usual learned rule: it sees each neighbour separately, has biases, and adds its output to the state."
   ar: "القاعدة المتعلَّمة المألوفة: ترى كل جارة على حدة، ولها انحيازات، وتضيف خرجها إلى الحالة."
 aligned rule:
   term: قاعدة متوائمة
@@ -357,7 +369,7 @@ budget:
 settling:
   term: استقرار
   en: A rule has settled when a trial step, with every cell firing, changes no output by more than a tiny share of itself.
-  ar: تستقر القاعدة حين لا تغيّر خطوة تجريبية، تُطلِق فيها الخلايا كلها، أي خرج بأكثر من نسبة ضئيلة من قيمته.
+  ar: نعدّ القاعدة مستقرة إذا جرّبنا خطوة تُطلِق فيها الخلايا كلها، فلم يتغير خرج أي خلية بأكثر من نسبة ضئيلة من قيمته.
 cap:
   term: سقف
   en: The most steps that a rule may take to settle. Reaching it is not a verdict.
@@ -456,8 +468,8 @@ check:
   ar: مقارنة قيمة مقيسة بحد القبول. وعلى الفحوص تقوم استنتاجات الكتاب.
 bar:
   term: حد القبول
-  en: The value that a check must reach to pass.
-  ar: القيمة التي يجب أن يبلغها الفحص لينجح.
+  en: The limit that a measurement must reach, or stay under, for its check to pass.
+  ar: القيمة التي يجب أن يبلغها القياس، أو ألا يتجاوزها، لينجح الفحص.
 bound number:
   term: عدد مربوط
   en: A number in the prose that is read from a result when the book is built, and links to its receipt.
