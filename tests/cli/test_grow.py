@@ -1,5 +1,10 @@
 import hashlib
 import json
+import os
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -82,3 +87,31 @@ def test_a_run_that_blows_up_exits_1_and_says_what_to_change(grow):
     assert code == 1
     assert "Lower learningRate" in message
     assert "Traceback" not in message
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_after_ctrl_c_the_same_command_resumes_to_the_same_weights(grow, tmp_path, monkeypatch):
+    arguments = [RING, "--set", "picture.trainSteps=400"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "ncabook", "grow", *arguments, "--profile", "smoke"],
+        env=os.environ | {"NCABOOK_CHECKPOINT_SECONDS": "0"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as first:
+        while first.poll() is None and not any(tmp_path.glob("cache/unfinished/*/checkpoint-*")):
+            time.sleep(0.02)
+        first.send_signal(signal.SIGINT)
+        assert "Traceback" not in first.communicate()[1]
+    assert first.returncode != 0
+
+    code, _, progress = grow(*arguments)
+    assert (code, "resuming from its checkpoint" in progress) == (0, True)
+    monkeypatch.setenv("NCABOOK_CACHE", str(tmp_path / "another cache"))
+    assert grow(*arguments, "--out", "unbroken")[0] == 0
+    resumed, unbroken = (
+        tmp_path / out / "weights.safetensors" for out in ("ring-grown", "unbroken")
+    )
+    assert resumed.read_bytes() == unbroken.read_bytes()

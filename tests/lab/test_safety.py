@@ -58,7 +58,12 @@ def test_a_stopped_run_leaves_no_child_and_resumes_to_the_same_bytes(
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "section"), [("growth/train/pool-damage/0", "growth"), ("maze/train/plain/0", "plain")]
+    ("name", "section"),
+    [
+        ("growth/train/pool-damage/0", "growth"),
+        ("growth/train/tuned/0", "tuned"),
+        ("maze/train/plain/0", "plain"),
+    ],
 )
 def test_real_training_resumes_after_kill_9_to_the_same_bytes(book, monkeypatch, name, section):
     monkeypatch.setenv("NCABOOK_ROOT", str(PACKAGE.parents[1]))
