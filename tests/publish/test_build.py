@@ -30,7 +30,7 @@ def test_one_build_makes_both_editions(built_tiny_book, lang, other):
     assert f"total: 55 in {lang}" in page.get_text()
     assert page.select_one(".language-switch")["href"] == f"../{other}/sums.html"
     total = page.select("a.bound")[1]
-    assert (total.get_text(), total["href"]) == ("55", "receipts.html#receipt-sums--total")
+    assert (total.get_text(), total["href"]) == ("55", "receipts.html#metric-sums--total--total")
     assert page.select_one("a.verdict.passed")
     assert page.select_one("div.math math")
     assert page.select_one(".source-listing pre").get_text().startswith("def total(")

@@ -32,7 +32,13 @@ def test_without_a_format_a_value_has_three_digits_and_no_exponent(value, text):
 
 @pytest.mark.parametrize(
     ("value", "bar", "passed", "text"),
-    [(0.98996, 0.99, False, "0.98996"), (0.99004, 0.99, True, "0.99"), (None, 1, False, "–")],
+    [
+        (0.98996, 0.99, False, "0.98996"),
+        (0.99004, 0.99, True, "0.99"),
+        (None, 1, False, "–"),
+        (0.9995, 0.9, True, "0.9995"),
+        (1.0, 0.9, True, "1"),
+    ],
 )
 def test_a_near_miss_never_prints_as_the_bar(value, bar, passed, text):
     assert measured(Verdict("solves", value, bar, passed), "en") == text

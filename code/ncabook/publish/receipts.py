@@ -1,6 +1,7 @@
 """The `receipts` directive: every check, experiment and setting behind the book."""
 
 import html
+import json
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
@@ -14,7 +15,7 @@ from ncabook.lab import Result
 from ncabook.lab.errors import unknown
 from ncabook.publish.evidence import Evidence, evidence_of
 from ncabook.publish.problems import problem
-from ncabook.publish.roles import against_bar, anchor, measured, rounded
+from ncabook.publish.roles import against_bar, anchor, measured, metric_anchor, rounded
 
 DIGEST_SHOWN = 12
 _FACTS = {
@@ -27,11 +28,31 @@ _FACTS = {
 
 
 def _code(value: object) -> str:
-    return f"<code>{html.escape(str(value))}</code>"
+    return f"<code>{html.escape(_plain(value))}</code>"
+
+
+def _plain(value: object) -> str:
+    """A setting as a profile would spell it, and not as Python prints it."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_plain, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_plain(each)}" for key, each in value.items()) + "}"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _pairs(values: Mapping[str, Any]) -> str:
-    return " ".join(_code(f"{key}={value}") for key, value in values.items())
+    return " ".join(_code(f"{key}={_plain(value)}") for key, value in values.items())
+
+
+def _metrics(result: Result) -> str:
+    """Each has an anchor, so that a number in the prose leads to itself."""
+    items = []
+    for name, value in result.metrics.items():
+        text = html.escape(
+            f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={_plain(value)}"
+        )
+        items.append(f'<code id="{metric_anchor(result.name, name)}">{text}</code>')
+    return " ".join(items)
 
 
 def _fold(kind: str, summary: str, note: str, body: str, target: str = "") -> str:
@@ -89,6 +110,8 @@ def _receipt(result: Result, upstream: Iterable[str], lang: str) -> str:
         fact = receipt[key]
         text = _pairs(fact) if isinstance(fact, dict) else html.escape(rounded(fact, lang))
         body += f'<dt>{t(label)}</dt><dd class="machine-fact">{text}</dd>'
+    if result.metrics:
+        body += f'<dt>{t("Numbers")}</dt><dd class="metrics" tabindex="0">{_metrics(result)}</dd>'
     target = anchor("receipt", result.name)
     return _fold("receipt", _code(result.name), "", f"<dl>{body}</dl>", target)
 

@@ -39,6 +39,10 @@ def anchor(kind: str, name: str) -> str:
     return f"{kind}-" + re.sub(r"[^\w.+-]+", "-", name.replace("/", "--"))
 
 
+def metric_anchor(experiment: str, metric: str) -> str:
+    return anchor("metric", f"{experiment}/{metric}")
+
+
 def shown(value: Any, spec: str, lang: str) -> str:
     """A stored value as the reader sees it."""
     t = translator(lang)
@@ -71,10 +75,10 @@ def against_bar(check: Check, lang: str) -> str:
 
 
 def measured(verdict: Verdict, lang: str) -> str:
-    """The value, with enough digits that a near miss never prints as the bar itself."""
+    """The value, with enough digits that a near miss never prints as the bar, nor as perfect."""
     text = rounded(verdict.value, lang)
     is_near_miss = not verdict.passed and text == rounded(float(verdict.bar), lang)
-    return shown(verdict.value, ".6g", lang) if is_near_miss else text
+    return shown(verdict.value, ".6g", lang) if is_near_miss or text == "1" else text
 
 
 def bind_result(text: str, evidence: Evidence, lang: str) -> Binding:
@@ -84,16 +88,17 @@ def bind_result(text: str, evidence: Evidence, lang: str) -> Binding:
         raise InputError(f"write {{result}}`experiment:metric|format`, not `{text}`.")
     result = evidence.result(name)
     value: Any = result.metrics
-    path, classes = [metric], ["bound"]
+    path, classes, place = [metric], ["bound"], metric_anchor(name, metric)
     if metric.startswith(_RECEIPT):
         value, path = result.receipt, metric.removeprefix(_RECEIPT).split(".")
         classes.append("machine-fact")
+        place = anchor("receipt", name)
     for key in path:
         if not isinstance(value, dict) or key not in value:
             raise unknown("metric", key, value if isinstance(value, dict) else (), where=name)
         value = value[key]
     printed = shown(value, spec, lang) if spec else rounded(value, lang)
-    return Binding(printed, "receipts", anchor("receipt", name), f"{name}: {metric}", classes)
+    return Binding(printed, "receipts", place, f"{name}: {metric}", classes)
 
 
 def bind_setting(text: str, evidence: Evidence, lang: str) -> Binding:

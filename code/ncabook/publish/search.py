@@ -8,7 +8,7 @@ from sphinx.application import Sphinx
 
 _BLOCKS = {"br", "dd", "div", "dt", "li", "p", "small", "summary", "td", "th"}
 _UNREAD_TAGS = {"button", "script", "select", "style", "svg"}
-_UNREAD_CLASSES = {"cell_input", "headerlink", "hide", "receipts", "section-number"}
+_UNREAD_CLASSES = {"cell_input", "headerlink", "hide", "metrics", "receipts", "section-number"}
 
 
 def text_of(element: Tag) -> str:

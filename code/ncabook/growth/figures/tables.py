@@ -5,7 +5,7 @@ from statistics import median
 
 import pandas as pd
 
-from ncabook.growth.figures.labels import ARM_NAMES, CUT_NAMES, in_order
+from ncabook.growth.figures.labels import ARM_NAMES, CUT_NAMES
 from ncabook.i18n import message, translator
 from ncabook.i18n.tables import Fragment, log, table
 from ncabook.lab import Result
@@ -27,6 +27,8 @@ ERASURE_NAMES = {
     "healed.rgba": message("Colour and alpha erased"),
     "healed.rgb": message("Colour erased"),
 }
+ATTEMPT_NAMES = {"first": message("First attempt"), "second": message("Second attempt")}
+CUT_KINDS = {"straight": message("Worst straight cut"), "slanted": message("Worst slanted cut")}
 
 
 def training_log(trained: Result, lang: str) -> Fragment:
@@ -49,7 +51,7 @@ def costs(trained: Mapping[str, Sequence[Result]], lang: str) -> Fragment:
             t("Peak memory, in MB"): f"{max(r['peak_memory_mb'] or 0 for r in receipts):,.0f}",
             t("Peak GPU memory, in MB"): f"{gpu_memory:,.0f}" if gpu_memory else None,
         }
-    frame = pd.DataFrame(columns).reset_index(names=t("Arm"))
+    frame = pd.DataFrame(columns).dropna(how="all").reset_index(names=t("Arm"))
     caption = t("One training run: the median loss and time over seeds, and the highest memory.")
     return table(frame, lang, name="growth-costs", caption=caption)
 
@@ -86,6 +88,12 @@ def robustness(matrix: Result, lang: str) -> Fragment:
     return _scores(ordered.assign(label=labels), rows, "growth-matrix", lang)
 
 
+def attempts(compared: Result, lang: str) -> Fragment:
+    t = translator(lang)
+    names = {kind: t(name) for kind, name in CUT_KINDS.items()}
+    return _of_summary(compared, names, "growth-attempts", lang)
+
+
 def _of_summary(summary: Result, names: Mapping[str, str], file: str, lang: str) -> Fragment:
     seeds = summary.table("seeds")
     rows = seeds.melt(["arm", "seed"], list(names), var_name="measure", value_name="match")
@@ -94,7 +102,8 @@ def _of_summary(summary: Result, names: Mapping[str, str], file: str, lang: str)
 
 def _scores(rows: pd.DataFrame, download: pd.DataFrame, file: str, lang: str) -> Fragment:
     t = translator(lang)
-    arms = {arm: t(ARM_NAMES[arm]) for arm in in_order(rows["arm"])}
+    present = set(rows["arm"])
+    arms = {arm: t(name) for arm, name in (ARM_NAMES | ATTEMPT_NAMES).items() if arm in present}
     matches = rows.groupby(["label", "arm"])["match"]
     middle, low, high = (
         matches.agg(how).unstack().loc[rows["label"].unique(), list(arms)].rename(columns=arms)

@@ -53,11 +53,10 @@ def cluster_table(failures: Result, lang: str) -> Fragment:
     """Each rule's clusters, worst first. Its download is the failure map itself."""
     t, clusters = translator(lang), failures.table("clusters")
     rank = clusters.groupby("rule").cumcount() + 1
+    rule = clusters.rule.map(translated(labels.RULES, lang))
     shown = pd.DataFrame(
         {
-            t("Cluster"): clusters.rule.map(translated(labels.RULES, lang))
-            + " "
-            + rank.astype(str),
+            t("Cluster"): rank.astype(str) + " · " + rule,
             t("Which mazes"): [_describe(cluster, t) for cluster in clusters.itertuples()],
             t("How many"): clusters.mazes,
             t("Failure rate"): clusters.failure_rate.astype(float),

@@ -60,7 +60,8 @@
     for (let around = fold; around; around = around.parentElement.closest("details")) {
       around.open = true;
     }
-    target.scrollIntoView();
+    target.scrollIntoView({ block: "center" }); // a number may lie deep in its receipt's list
+    if (target.closest("details.receipt")) fold.scrollIntoView();
   }
 
   // Paper cannot be clicked, so hints are printed open.
