@@ -92,8 +92,8 @@ tuned-persists:
 tuned-heals:
   bar: 0.95
   direction: at-least
-  en: The tuned rule heals the worst of four half cuts, which it was neither trained nor tuned on.
-  ar: القاعدة المحسّنة تلتئم من أصعب القطوع النصفية الأربعة، وهي لم تدخل تدريبها ولا ضبط وصفتها.
+  en: The tuned rule heals the worst of four half cuts, which it was not trained on.
+  ar: القاعدة المحسّنة تلتئم من أصعب القطوع النصفية الأربعة، وهي لم تدخل تدريبها.
 tuned-heals-better:
   bar: 0.05
   direction: at-least
