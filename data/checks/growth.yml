@@ -136,7 +136,7 @@ first-attempt-heals:
   bar: 0.95
   direction: at-least
   en: The first attempt at the tuned recipe, with Adam, heals the worst of the four half cuts.
-  ar: المحاولة الأولى للوصفة المحسّنة، بخوارزمية Adam، تلتئم من أصعب القطوع النصفية الأربعة.
+  ar: المحاولة الأولى للوصفة المحسّنة، بالمحسِّن Adam، تلتئم من أصعب القطوع النصفية الأربعة.
 tuned-heals-slanted:
   bar: 0.95
   direction: at-least
