@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from pydantic import ValidationError
 
 from ncabook.growth.damage import CUTS, half_cut
@@ -288,6 +289,15 @@ def test_impossible_levels_are_refused_by_name(change):
 
 def runs_of(results, kind):
     return {arm: [results[f"growth/{kind}/{arm}/{k}"] for k in range(2)] for arm in ARMS}
+
+
+def test_a_step_that_ends_both_training_and_growth_is_pictured_once(tmp_path):
+    state = np.zeros((GRID, GRID, 4), np.uint8)
+    output = Output(arrays={"pictures": {"step.12": state, "step.80": state}})
+    evaluated = store(tmp_path, "evaluated", output, settings=GROWTH | {"maxSteps": 12})
+    plate = pictures.snapshots({"pool": [evaluated]}, "en")
+    texts = [text.get_text() for text in plate.figure.findobj(Text)]
+    assert [text for text in texts if "step" in text] == ["Run 1\nstep 12", "Run 1\nstep 80"]
 
 
 @pytest.mark.parametrize("lang", ["ar", pytest.param("en", marks=pytest.mark.slow)])

@@ -36,7 +36,7 @@ def snapshots(evaluated: Mapping[str, Sequence[Result]], lang: str) -> Plate:
     t = translator(lang)
     runs = next(iter(evaluated.values()))
     settings = runs[0].receipt["settings"]
-    columns = [(0, settings["maxSteps"]), (0, settings["growSteps"])]
+    columns = [(0, step) for step in sorted({settings["maxSteps"], settings["growSteps"]})]
     columns += [(index, settings["persistSteps"]) for index in range(len(runs))]
     return gallery(
         [
