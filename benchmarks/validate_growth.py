@@ -61,7 +61,7 @@ def main() -> None:
     scores = {
         "grown": grown.score(target)["match"],
         "held": grown.run(HORIZON - GROW).score(target)["match"],
-        "healed": np.mean(healed),
+        "healed": float(np.mean(healed)),
         "worst_wound": min(healed),
     }
     print(json.dumps({name: round(float(score), 4) for name, score in scores.items()}))

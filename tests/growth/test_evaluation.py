@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.text import Text
 from pydantic import ValidationError
 
 from ncabook.growth.damage import CUTS, half_cut
@@ -296,8 +295,8 @@ def test_a_step_that_ends_both_training_and_growth_is_pictured_once(tmp_path):
     output = Output(arrays={"pictures": {"step.12": state, "step.80": state}})
     evaluated = store(tmp_path, "evaluated", output, settings=GROWTH | {"maxSteps": 12})
     plate = pictures.snapshots({"pool": [evaluated]}, "en")
-    texts = [text.get_text() for text in plate.figure.findobj(Text)]
-    assert [text for text in texts if "step" in text] == ["Run 1\nstep 12", "Run 1\nstep 80"]
+    headings = [label.get_text() for label in plate.figure.axes[0].get_xticklabels()]
+    assert headings == ["Run 1\nstep 12", "Run 1\nstep 80"]
 
 
 @pytest.mark.parametrize("lang", ["ar", pytest.param("en", marks=pytest.mark.slow)])
