@@ -30,14 +30,14 @@ def grow(tmp_path, monkeypatch, capsys):
 
 
 def test_a_ring_trains_and_leaves_weights_animation_scores_and_receipt(grow, tmp_path):
-    code, printed, progress = grow(RING, "--set", "picture.trainSteps=40")
+    code, printed, progress = grow(RING, "--set", "picture.trainSteps=200")  # past SOAP's warm-up
     assert code == 0
     assert "The centre is not on the main shape" in printed
     assert "picture" in progress
 
     out = tmp_path / "ring-grown"
     receipt = json.loads((out / "receipt.json").read_bytes())
-    assert receipt["settings"]["trainSteps"] == 40
+    assert receipt["settings"]["trainSteps"] == 200
     assert receipt["inputs"]["picture"] == hashlib.sha256(RING.read_bytes()).hexdigest()
     for name, digest in receipt["files"].items():
         assert hashlib.sha256((out / name).read_bytes()).hexdigest() == digest
@@ -51,7 +51,7 @@ def test_a_ring_trains_and_leaves_weights_animation_scores_and_receipt(grow, tmp
         assert inked.mean() == pytest.approx(1 / 12**2)  # the first frame is one cell
 
     (out / "growth.gif").unlink()
-    code, printed, _ = grow(RING, "--set", "picture.trainSteps=40")
+    code, printed, _ = grow(RING, "--set", "picture.trainSteps=200")
     assert (code, "reusing" in printed, (out / "growth.gif").exists()) == (0, True, True)
     assert grow(out / "target.png", "--out", out)[0] == 2
 

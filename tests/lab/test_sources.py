@@ -172,7 +172,7 @@ def test_work_on_anything_but_the_science_retrains_nothing(stale_after, pattern)
         ("growth.persistSteps", 300, set()),
         ("growth.damageRadius", 0.1, {"pool-damage"}),
         ("growth.poolSize", 64, {"pool", "pool-damage"}),
-        ("growth.hidden", 64, {"seed-only", "pool", "pool-damage", "tuned"}),
+        ("growth.hidden", 64, {"seed-only", "pool", "pool-damage", "tuned", "first-attempt"}),
     ],
 )
 def test_a_setting_retrains_only_the_arms_that_read_it(free, setting, value, retrained):

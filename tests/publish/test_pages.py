@@ -156,7 +156,9 @@ def test_two_cold_builds_agree_apart_from_machine_facts(smoke_folder, cold_smoke
     def files(folder):
         site = folder / "_build" / "html"
         # Downloads and the search index repeat the pages' text, with no mark on the facts.
-        repeats = [*site.rglob("*.ipynb"), *site.rglob("search-index.js")]
+        # Sphinx's .buildinfo is a digest that covers the receipts, and so their timings.
+        names = ("*.ipynb", "search-index.js", ".buildinfo")
+        repeats = [path for name in names for path in site.rglob(name)]
         paths = (path for path in site.rglob("*") if path.is_file() and path not in repeats)
         return {path.relative_to(site): content(path) for path in paths}
 
