@@ -296,7 +296,7 @@ profiles:
         trainSteps: 24
 
   paper:
-    description: The published sizes, with one seed.
+    description: Larger sizes, with one seed.
     extends: free
     ramGb: 4
     gpuGb: 12

@@ -112,14 +112,14 @@ def _scores(rows: pd.DataFrame, download: pd.DataFrame, file: str, lang: str) ->
     ranges = pd.DataFrame(
         {
             arm: [
-                t("{low} to {high}", low=_short(least, 2), high=_short(most, 2))
+                t("{low} to {high}", low=_short(least), high=_short(most))
                 for least, most in zip(low[arm], high[arm], strict=True)
             ]
             for arm in middle
         }
     )
     return table(
-        middle.map(_short, digits=3).reset_index(names=t("Test")),
+        middle.map(_short).reset_index(names=t("Test")),
         lang,
         name=file,
         caption=t("Match: the median over runs, with the lowest and the highest beneath it."),
@@ -129,6 +129,6 @@ def _scores(rows: pd.DataFrame, download: pd.DataFrame, file: str, lang: str) ->
     )
 
 
-def _short(match: float, digits: int) -> str:
+def _short(match: float) -> str:
     """Decimals matter near 1, and not at all in a flooded grid."""
-    return f"{match:.{digits if match > -10 else 0}f}"
+    return f"{match:.{3 if match > -10 else 0}f}"
