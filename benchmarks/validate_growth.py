@@ -64,7 +64,7 @@ def main() -> None:
         "healed": float(np.mean(healed)),
         "worst_wound": min(healed),
     }
-    print(json.dumps({name: round(float(score), 4) for name, score in scores.items()}))
+    print(json.dumps({name: round(score, 4) for name, score in scores.items()}))
 
 
 if __name__ == "__main__":
