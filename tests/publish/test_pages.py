@@ -100,6 +100,16 @@ def test_a_number_deep_in_a_long_receipt_is_shown_with_its_machine(smoke_site, v
     expect(page.locator("dl:has(:target) dt", has_text="Device")).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("lang", ["en", "ar"])
+def test_no_interval_breaks_across_lines_on_a_phone(smoke_site, visit, lang):
+    page = visit(smoke_site / f"book/{lang}/limits.html", reduced_motion="reduce")
+    page.set_viewport_size({"width": 390, "height": 900})
+    lines = page.locator(".nca-table small:visible").evaluate_all(
+        "notes => notes.map(note => new Set([...note.getClientRects()].map(box => box.top)).size)"
+    )
+    assert set(lines) == {1}
+
+
 def test_the_site_works_under_a_sub_path(smoke_site, visit, serve):
     page = visit(serve(smoke_site), reduced_motion="reduce")
     page.click("a[hreflang=ar]")

@@ -112,7 +112,7 @@ def _scores(rows: pd.DataFrame, download: pd.DataFrame, file: str, lang: str) ->
     ranges = pd.DataFrame(
         {
             arm: [
-                t("{low} to {high}", low=_short(least), high=_short(most))
+                t("{low} to\n{high}", low=_short(least), high=_short(most))
                 for least, most in zip(low[arm], high[arm], strict=True)
             ]
             for arm in middle
