@@ -10,7 +10,8 @@
       const { rule } = grid, matrix = (rows, columns) => new ncabook.Matrix(rule.Float, rows, columns);
       this.grid = grid;
       this.frames = Array.from({ length: longest }, () => ({ state: grid.state.slice(), kept: grid.kept.slice() }));
-      [this.error, this.earlier] = [grid.state.slice(), grid.state.slice()];
+      this.error = grid.state.slice();
+      this.earlier = matrix(1, grid.state.length);
       this.outputError = matrix(ncabook.Rule.BATCH, rule.spec.channels);
       this.ones = matrix(1, ncabook.Rule.BATCH);
       this.ones.values.fill(1);
@@ -56,17 +57,20 @@
     stepBack({ state, kept }, fires) {
       const { grid, error, earlier } = this, { rule } = grid, { depth } = rule;
       grid.keepOnly(error, kept);
-      earlier.set(error); // the state is added to its own update
+      earlier.values.set(error); // the state is added to its own update
+      rule.look(state);
       grid.inBatches((cell) => kept[cell] && fires(cell), (cells) => {
-        rule.perceive(state, grid.around, cells);
+        rule.perceive(grid.around, cells);
         rule.think(cells.length, rule.layers.slice(0, -1));
         const { values, stride } = this.outputError;
         for (let row = 0; row < cells.length; row++) {
           for (let c = 0; c < depth; c++) values[row * stride + c] = error[cells[row] * depth + c];
         }
-        this.scatter(this.layersBack(cells.length), cells, earlier);
+        // Perception in reverse: each tap hands its error to the neighbour that it read.
+        rule.eachTap(this.layersBack(cells.length), earlier, (block, neighbours, tap) =>
+          ncabook.addRows(neighbours, block, rule.shares, tap, cells.length, depth));
       });
-      [this.error, this.earlier] = [earlier, error];
+      error.set(earlier.values.subarray(0, error.length));
     }
 
     layersBack(rows) {
@@ -81,17 +85,6 @@
         }
         return givenError;
       }, this.outputError);
-    }
-
-    /** Perception in reverse: each tap hands its error to the neighbour that it read. */
-    scatter({ values, stride }, cells, errors) {
-      const { around, rule: { taps, depth } } = this.grid;
-      for (let row = 0; row < cells.length; row++) {
-        for (let tap = 0; tap < taps.length; tap++) {
-          const { at, place, shares } = taps[tap], to = around[9 * cells[row] + place] * depth, from = row * stride + at;
-          for (let c = 0; c < depth; c++) errors[to + c] += shares[c] * values[from + c];
-        }
-      }
     }
 
     /** The sums since `begin`, named and ordered as in torch. */

@@ -1,4 +1,4 @@
-// Matrices and their product: all the heavy arithmetic that a rule does.
+// Matrices and their products: all the heavy arithmetic that a rule does.
 // These are plain scripts, since a page opened from file:// may not load modules.
 "use strict";
 
@@ -12,7 +12,7 @@
   const memory = hasSimd && new WebAssembly.Memory({ initial: 16 });
   const compile = (code) => new WebAssembly.Instance(new WebAssembly.Module(bytes(code)), { shared: { memory } });
   const kernels = hasSimd && Object.fromEntries(
-    Object.entries(ncabook.assembled).map(([kind, code]) => [kind, compile(code).exports.multiply]));
+    Object.entries(ncabook.assembled).map(([kind, code]) => [kind, compile(code).exports]));
   let used = 0; // bytes of `memory`. None is given back, so keep a matrix and use it again.
 
   /** Row `r` starts at `r * stride` in `values`. Rows and columns are padded to whole blocks. */
@@ -43,7 +43,7 @@
     const aRow = transposed ? 1 : a.stride, aInner = transposed ? a.stride : 1;
     if (hasSimd) {
       const size = Float.BYTES_PER_ELEMENT;
-      kernels[Float.name](out.address, size * stride, a.address, size * aRow, size * aInner,
+      kernels[Float.name].multiply(out.address, size * stride, a.address, size * aRow, size * aInner,
         b.address, start.address, size * startRow, rows, inner, floor);
       return;
     }
@@ -58,5 +58,26 @@
     }
   }
 
-  Object.assign(ncabook, { bytes, floats, Matrix, multiply });
+  /**
+   * Add `rows` runs of `width` numbers in `from`, each times row `row` of `shares`, to runs in `out`.
+   * Both are `{ matrix, starts, list, at }`: row `list` of the integers `starts` says at which
+   * bytes of the matrix the runs begin, and `at` moves them all on by so many numbers.
+   * A run is rounded up to whole vectors, so `shares` must end in zeros.
+   */
+  function addRows(out, from, shares, row, rows, width) {
+    const size = shares.Float.BYTES_PER_ELEMENT, first = row * shares.stride;
+    const outList = out.list * out.starts.stride, fromList = from.list * from.starts.stride;
+    if (hasSimd) {
+      kernels[shares.Float.name].addRows(out.matrix.address + size * out.at, out.starts.address + 4 * outList,
+        from.matrix.address + size * from.at, from.starts.address + 4 * fromList, shares.address + size * first, rows, size * width);
+      return;
+    }
+    const sums = out.matrix.values, given = from.matrix.values, factors = shares.values;
+    for (let r = 0; r < rows; r++) {
+      const to = out.starts.values[outList + r] / size + out.at, source = from.starts.values[fromList + r] / size + from.at;
+      for (let c = 0; c < width; c++) sums[to + c] += factors[first + c] * given[source + c];
+    }
+  }
+
+  Object.assign(ncabook, { bytes, floats, Matrix, multiply, addRows });
 })();

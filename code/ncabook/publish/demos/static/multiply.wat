@@ -1,10 +1,10 @@
-;; The matrix product of dense.js, four rows by two vectors at a time, so that eight running sums
-;; stay in registers. Addresses and strides are in bytes. This is the form for 32-bit floats:
+;; The two products of dense.js. Addresses and strides are in bytes. This is the form for 32-bit floats:
 ;; `python -m ncabook.publish.demos.assemble` derives the 64-bit one, and writes multiply.js.
 (module
   (import "shared" "memory" (memory 1))
 
   ;; out[r, c] = max(start[r, c] + the sum over k of a[r, k] b[k, c], floor)
+  ;; Four rows by two vectors at a time, so that eight running sums stay in registers.
   (func (export "multiply")
     (param $out i32) (param $stride i32) ;; of `out` and of `b`: a multiple of 32
     (param $a i32) (param $aRow i32) (param $aInner i32)
@@ -78,4 +78,24 @@
       (local.set $a (i32.add (local.get $a) (i32.mul (local.get $aRow) (i32.const 4))))
       (local.set $start (i32.add (local.get $start) (i32.mul (local.get $startRow) (i32.const 4))))
       (local.set $rows (i32.sub (local.get $rows) (i32.const 4)))
-      (br_if $nextRows (i32.gt_s (local.get $rows) (i32.const 0))))))
+      (br_if $nextRows (i32.gt_s (local.get $rows) (i32.const 0)))))
+
+  ;; out[outRows[r] + c] += shares[c] from[fromRows[r] + c], where both lists are of bytes
+  (func (export "addRows")
+    (param $out i32) (param $outRows i32) (param $from i32) (param $fromRows i32)
+    (param $shares i32) (param $rows i32) (param $width i32) ;; the last two above zero
+    (local $column i32) (local $listed i32) (local $at i32) (local $share v128)
+
+    (loop $nextColumn
+      (local.set $share (v128.load (i32.add (local.get $shares) (local.get $column))))
+      (local.set $listed (i32.shl (local.get $rows) (i32.const 2)))
+      (loop $nextRow
+        (local.set $listed (i32.sub (local.get $listed) (i32.const 4)))
+        (local.set $at (i32.add (local.get $out) (i32.load (i32.add (local.get $outRows) (local.get $listed)))))
+        (v128.store (local.get $at) (f32x4.add (v128.load (local.get $at)) (f32x4.mul (local.get $share)
+          (v128.load (i32.add (local.get $from) (i32.load (i32.add (local.get $fromRows) (local.get $listed))))))))
+        (br_if $nextRow (local.get $listed)))
+      (local.set $out (i32.add (local.get $out) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (i32.const 16)))
+      (local.set $column (i32.add (local.get $column) (i32.const 16)))
+      (br_if $nextColumn (i32.lt_u (local.get $column) (local.get $width))))))

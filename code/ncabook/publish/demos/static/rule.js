@@ -5,6 +5,7 @@
   const CELL_STRIDE = 0x61c88647, ALPHA = 3;
   const BATCH = 64; // cells that go through the network together
   const UP = 1, LEFT = 3, RIGHT = 5, DOWN = 7; // places in a 3×3 block, in reading order
+  const OWN_ROW = 9;
 
   function scramble(bits) {
     bits = Math.imul(bits ^ (bits >>> 16), 0x21f0aaad);
@@ -28,7 +29,13 @@
       this.depth = spec.channels + spec.inputs; // numbers in a cell
       const widths = [filters.length * this.depth, ...spec.hidden, spec.channels];
       const matrix = (rows, columns) => new ncabook.Matrix(Float, rows, columns);
-      this.perception = matrix(BATCH, widths[0]);
+      this.perception = matrix(BATCH + 1, widths[0]); // the last cell's last vector may spill
+      this.shares = matrix(9 * filters.length, this.depth); // a row for each tap
+      // In bytes: where each place of a batch's 3×3 blocks lies in a state, and each row in `perception`.
+      this.starts = new ncabook.Matrix(Int32Array, OWN_ROW + 1, BATCH);
+      for (let row = 0; row < BATCH; row++) {
+        this.starts.values[OWN_ROW * BATCH + row] = row * this.perception.stride * Float.BYTES_PER_ELEMENT;
+      }
       this.layers = widths.slice(1).map((outputs, k) => ({
         name: k === spec.hidden.length ? "output" : k ? `middle.${k - 1}` : "hidden",
         inputs: widths[k],
@@ -65,20 +72,36 @@
           { at: block * depth, place, shares: this.Float.from({ length: depth }, (_, c) => share(place, c)) }
         )).filter(({ shares }) => shares.some(Boolean));
       });
+      this.taps.forEach(({ shares }, tap) => this.shares.values.set(shares, tap * this.shares.stride));
       this.maxima = this.filters.flatMap((filter, block) => (filter === "max" ? [block * depth] : []));
     }
 
+    /** Copy a state to where `perceive` reads it. */
+    look(state) {
+      if (!(this.sight?.stride >= state.length)) this.sight = new ncabook.Matrix(this.Float, 1, state.length);
+      this.sight.values.fill(0, state.length, state.length + 4).set(state); // a last vector reads past the end
+    }
+
+    /** Call `add(block, neighbours, tap)` with the two ends of each tap, for the last cells perceived. */
+    eachTap(perception, state, add) {
+      const { starts } = this;
+      this.taps.forEach(({ at, place }, tap) =>
+        add({ matrix: perception, starts, list: OWN_ROW, at }, { matrix: state, starts, list: place, at: 0 }, tap));
+    }
+
     /** Fill a row of `perception` for each of `cells`. */
-    perceive(state, around, cells) {
-      const { depth, taps, maxima } = this, { values: seen, stride } = this.perception;
-      seen.fill(0, 0, cells.length * stride);
+    perceive(around, cells) {
+      const { depth, maxima } = this, { values: seen, stride } = this.perception, state = this.sight.values;
+      const starts = this.starts.values, cellBytes = depth * this.Float.BYTES_PER_ELEMENT;
       for (let row = 0; row < cells.length; row++) {
-        const block = 9 * cells[row];
-        for (let tap = 0; tap < taps.length; tap++) {
-          const { at, place, shares } = taps[tap], from = around[block + place] * depth, to = row * stride + at;
-          for (let c = 0; c < depth; c++) seen[to + c] += shares[c] * state[from + c];
-        }
-        for (const at of maxima) {
+        for (let place = 0; place < 9; place++) starts[place * BATCH + row] = around[9 * cells[row] + place] * cellBytes;
+      }
+      seen.fill(0, 0, cells.length * stride);
+      this.eachTap(this.perception, this.sight, (block, neighbours, tap) =>
+        ncabook.addRows(block, neighbours, this.shares, tap, cells.length, depth));
+      for (const at of maxima) {
+        for (let row = 0; row < cells.length; row++) {
+          const block = 9 * cells[row];
           const up = around[block + UP] * depth, down = around[block + DOWN] * depth;
           const left = around[block + LEFT] * depth, right = around[block + RIGHT] * depth;
           for (let c = 0; c < depth; c++) {
@@ -147,8 +170,9 @@
       // A dead cell ends at zero, but its new alpha can keep a living neighbour alive.
       const able = gate === "alive" ? this.spread(this.markAlive(state, before), this.near) : this.mask;
       next.set(state);
+      rule.look(state);
       this.inBatches((cell) => (gate === "all" || able[cell]) && fires(cell), (cells) => {
-        rule.perceive(state, this.around, cells);
+        rule.perceive(this.around, cells);
         const { values: output, stride } = rule.think(cells.length);
         for (let row = 0; row < cells.length; row++) {
           for (let c = 0, at = cells[row] * depth; c < channels; c++, at++) {
