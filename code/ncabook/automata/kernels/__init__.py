@@ -25,18 +25,19 @@ def disagreement(rule: Any, by_torch: Callable[..., Any]) -> str | None:
 
 
 def has_hooks(rule: Any) -> bool:
-    return any(
-        each._forward_hooks or each._forward_pre_hooks or each._backward_hooks
-        for each in rule.modules()
-    )
+    return any(map(_is_hooked, rule.modules()))
+
+
+def _is_hooked(module: Any) -> bool:
+    return bool(module._forward_hooks or module._forward_pre_hooks or module._backward_hooks)
 
 
 def makeup_of(rule: Any) -> list[Any]:
     """What changes when a rule is edited in a live notebook, and not when it is trained."""
     owners = [rule, *type(rule).__mro__[:-2]]  # all but nn.Module and object
-    return [
-        [part for owner in owners for part in vars(owner).values() if callable(part)],
-        [getattr(rule, "spec", None), has_hooks(rule), *map(type, rule.modules())],
-        [(name, each.shape) for name, each in rule.named_parameters()],
-        [(id(each), each._version) for each in rule.buffers()],
-    ]
+    found = [part for owner in owners for part in vars(owner).values() if callable(part)]
+    for module in rule.modules():  # once, since this is asked before every rollout
+        found += type(module), _is_hooked(module), vars(module).get("spec")
+        found += [(name, getattr(each, "shape", 0)) for name, each in module._parameters.items()]
+        found += [(id(each), getattr(each, "_version", 0)) for each in module._buffers.values()]
+    return found

@@ -8,16 +8,24 @@ import numpy as np
 
 from ncabook.automata.firing import Firing
 from ncabook.automata.kernels import steps as kernel
-from ncabook.automata.kernels.cells import seams_of, to_bits
+from ncabook.automata.kernels.cells import seams_of
 from ncabook.automata.kernels.dense import TILE
+from ncabook.automata.kernels.layout import layout_of
 from ncabook.automata.kernels.matmul import SPARE_ROWS
-from ncabook.automata.kernels.network import layout_of, pack, unpack
+from ncabook.automata.kernels.network import backward_code, pack, unpack
 from ncabook.automata.kernels.threads import together
-from ncabook.automata.kernels.vectors import CACHE_LINE, Floats, aligned_zeros, whole_vectors
-from ncabook.automata.spec import ALPHA, Spec
+from ncabook.automata.kernels.vectors import (
+    CACHE_LINE,
+    Floats,
+    address_of,
+    aligned,
+    aligned_zeros,
+    whole_vectors,
+)
+from ncabook.automata.spec import Spec
 from ncabook.automata.weights import Weights
 
-TURNS = 6  # that a sample's steps are shared out in
+TURNS = 6  # no turn is shorter than this part of the steps
 REEL_BYTES = 2**24  # the tape is taken a reel at a time
 _used_reels: list[np.ndarray] = []  # fresh memory costs a page fault for every few cells
 
@@ -39,20 +47,26 @@ class BatchRun:
         mask: np.ndarray | None,
     ) -> Floats:
         spec, (batch, height, width, _) = self.spec, state.shape
-        self.mask, self.threads = mask, min(self.threads, batch)
-        values = bordered(state if mask is None else state * mask[..., None], spec, inputs)
-        inside = to_bits(np.ones(state.shape[:3], bool) if mask is None else mask)
-        must_live, threshold = spec.gate == "alive", np.float32(spec.alive_threshold)
+        self.threads, must_live = min(self.threads, batch), spec.gate == "alive"
+        nothing = np.empty((batch, height, width, 0), np.float32)
+        mask = np.ones(state.shape[:3], bool) if mask is None else mask
+        given = state, nothing if inputs is None else inputs, mask
+        sets = np.zeros((3, batch, height + 2, -(-(width + 2) // 64)), np.uint64)
+        cells, lanes = (height + 2) * (width + 2), whole_vectors(spec.features)
         recorded = steps * self.keep
-        self.grids = kernel.Grids(
-            state=values.reshape(batch, -1, values.shape[-1]),
+        self.grids = grids = kernel.Grids(
+            state=aligned(batch, cells, lanes),
+            given=kernel.Plain(*map(np.ascontiguousarray, given)),
+            found=kernel.Plain(
+                np.empty(state.shape, np.float32), nothing, np.array(mask, order="C")
+            ),
             stride=width + 2,
             seams=seams_of(height, width, spec.edge == "wrap"),
-            inside=inside,
+            inside=sets[0],
             must_live=must_live,
-            threshold=float(threshold),
-            solid=to_bits(~(state[..., ALPHA] <= threshold)) if must_live else inside,
-            occupied=inside.copy(),
+            threshold=float(np.float32(spec.alive_threshold)),
+            solid=sets[1],
+            occupied=sets[2],
             seeds=firing.seeds,
             first_step=int(firing.first_step),
             fire_threshold=firing.threshold,
@@ -60,44 +74,50 @@ class BatchRun:
             turn=int(steps if self.threads == 1 else -(-steps // TURNS)),
             done=np.zeros(batch, np.int64),
             blocks=np.empty((batch, recorded, 2), np.int64),
-            survivors=np.empty((batch, recorded * must_live, *inside.shape[1:]), np.uint64),
+            survivors=np.empty((batch, recorded * must_live, *sets.shape[2:]), np.uint64),
+            backward=backward_code(spec) if self.keep else 0,
         )
-        self._share(lambda scratch: kernel.forward(self.network, self.grids, scratch))
-        return np.ascontiguousarray(values[:, 1:-1, 1:-1, : spec.channels])
-
-    def backward(self, gradient: Floats) -> dict[str, Floats]:
-        """Views of the gradients of "state", "inputs" and each weight."""
-        spec, values = self.spec, bordered(gradient, self.spec)
-        state, done = values.reshape(self.grids.state.shape), np.zeros_like(self.grids.done)
-        grids = self.grids._replace(state=state, done=done)
-        rows, columns = layout_of(spec).gradient_rows, self.network.weights.shape[1]
-        totals = aligned_zeros(len(gradient), rows, columns)
-        self._share(lambda scratch: kernel.backward(self.network, grids, scratch, totals))
-
-        inner = values[:, 1:-1, 1:-1]
-        if self.mask is not None:
-            inner[~self.mask, : spec.channels] = 0
-        with np.errstate(all="ignore"):  # spare rows hold rubbish
-            found = unpack(spec, totals.sum(axis=0))  # sample by sample, whatever the threads did
-        found["state"] = inner[..., : spec.channels]
-        return found | {"inputs": inner[..., spec.channels : spec.features]}
-
-    def _share(self, call: Callable[[kernel.Scratch], int]) -> None:
-        _, cells, lanes = self.grids.state.shape
-        record = self.network.record_width
-
-        def work(stop: Event) -> None:
-            scratch = kernel.Scratch(
-                np.zeros((3, *self.grids.inside.shape[1:]), np.uint64),
+        self.scratches = [
+            kernel.Scratch(
+                np.zeros((3, *sets.shape[2:]), np.uint64),
                 np.empty((4, cells), np.int64),
-                aligned_zeros(cells + SPARE_ROWS, lanes),
-                aligned_zeros(TILE + SPARE_ROWS, record),
+                aligned(cells + SPARE_ROWS, lanes),
+                aligned(TILE + SPARE_ROWS, self.network.record_width),
                 np.zeros(2, np.int64),
             )
+            for _ in range(self.threads)
+        ]
+        self._share(lambda scratch: kernel.forward(self.network, grids, scratch))
+        return grids.found.state
+
+    def backward(self, gradient: Floats) -> dict[str, Floats]:
+        """The gradients of "state", "inputs" and each weight."""
+        given, (_, nothing, mask) = self.grids.given, self.grids.found
+        found = kernel.Plain(np.empty_like(given.state), np.empty_like(given.inputs), mask)
+        grids = self.grids._replace(
+            given=kernel.Plain(np.ascontiguousarray(gradient), nothing, mask),
+            found=found,
+            done=np.zeros(len(gradient), np.int64),
+        )
+        totals = aligned_zeros(len(gradient), layout_of(self.spec).gradient_size)
+        self._share(lambda scratch: kernel.backward(self.network, grids, scratch, totals))
+        with np.errstate(all="ignore"):  # spare columns hold rubbish
+            total = totals.sum(axis=0)  # sample by sample, whatever the threads did
+        return unpack(self.spec, total) | {"state": found.state, "inputs": found.inputs}
+
+    def _share(self, call: Callable[[kernel.Scratch], int]) -> None:
+        free, cells = list(self.scratches), self.grids.state.shape[1]
+        step_bytes = (cells + SPARE_ROWS) * (4 * self.network.record_width + 8)
+
+        def work(stop: Event) -> None:
+            scratch = free.pop()
             while not stop.is_set() and (outcome := call(scratch)) != kernel.FINISHED:
                 if outcome == kernel.TAPE_IS_FULL:
-                    scratch.tape[:] = self._blank_reel(4 * (cells + SPARE_ROWS) * (4 * record + 8))
+                    scratch.tape[:] = self._blank_reel(4 * step_bytes)
 
+        if self.keep and not self.reels:
+            for each in free:
+                each.tape[:] = self._blank_reel(4 * step_bytes)
         together(work, self.threads)
 
     def _blank_reel(self, least_bytes: int) -> tuple[int, int]:
@@ -109,7 +129,7 @@ class BatchRun:
                 reel = np.empty(max(REEL_BYTES, least_bytes), np.uint8)
             if len(reel) >= least_bytes:
                 self.reels.append(reel)
-                start = reel.ctypes.data
+                start = address_of(reel)
                 return start + -start % CACHE_LINE, start + len(reel)
 
 

@@ -44,14 +44,6 @@ def fires(coin: Coin, key: int, cell: int) -> bool:
     return scramble(key ^ (cell * _CELL_STRIDE)) < coin.threshold
 
 
-def to_bits(mask: NDArray[np.bool_]) -> Bits:
-    """[..., height, width] booleans as sets."""
-    *batch, height, width = mask.shape
-    padded = np.zeros((*batch, height + 2, -(-(width + 2) // 64) * 64), np.bool_)
-    padded[..., 1:-1, 1 : width + 1] = mask
-    return np.packbits(padded, axis=-1, bitorder="little").view(np.uint64)
-
-
 @cache
 def seams_of(height: int, width: int, wraps: bool) -> Indices:
     """On a torus, each border cell and the cell that it stands for: their rows, then their bits."""

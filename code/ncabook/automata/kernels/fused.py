@@ -33,7 +33,7 @@ def fused_rollout(
     keep = torch.is_grad_enabled() and any(each.requires_grad for each in leaves.values())
     arrays = {name: each.detach().numpy() for name, each in leaves.items()}
     run = BatchRun(rule.spec, arrays, thread_count(), keep)
-    is_open = None if mask is None else mask.bool().numpy().copy()
+    is_open = None if mask is None else mask.bool().numpy()
     final = run.forward(arrays["state"], firing, steps, arrays.get("inputs"), is_open)
     return _Rollout.apply(run, final, list(leaves), *leaves.values())
 
@@ -52,7 +52,5 @@ class _Rollout(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         found = context.saved_tensors[0].run.backward(gradient.numpy())
         wanted = zip(context.names, context.needs_input_grad[3:], strict=True)
-        gradients = [
-            torch.from_numpy(found[name].copy()) if need else None for name, need in wanted
-        ]
+        gradients = [torch.from_numpy(found[name]) if need else None for name, need in wanted]
         return None, None, None, *gradients

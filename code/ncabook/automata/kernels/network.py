@@ -1,146 +1,100 @@
-"""A rule as tables of numbers, so that one compiled kernel serves every rule.
-
-All weights lie in one matrix. Each cell that fires gets a *record*: a row that holds its
-perception, then each hidden layer's activations, then notes for the backward pass.
-"""
+"""A rule as the kernels take it: its weights in one array, and code compiled for its shape."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ncabook.automata.kernels.matmul import SPARE_ROWS
-from ncabook.automata.kernels.vectors import LANES, Floats, aligned_zeros, whole_vectors
+from ncabook.automata.kernels.jit import routine
+from ncabook.automata.kernels.layout import Matrix, layout_of
+from ncabook.automata.kernels.passes import Backward, Forward
+from ncabook.automata.kernels.vectors import LANES, Floats, aligned
 from ncabook.automata.spec import Spec
 from ncabook.automata.weights import Weights
-
-Table = NDArray[np.int64]
-
-# The first rows of the weights, with a lane for each of a cell's numbers.
-ZEROS, ONES = 0, 1
-FIXED = 2  # 1 for an input
-CARRIED = 3  # 1 where the old value is added to the network's output
-FLOOR = 4  # the least that a new value may be
-
-# A term puts one tap of the 3x3 block, times a row of weights, into a column of the record.
-ADD, MAX = 1, 2  # negated for the first term of a column, which overwrites it
-SIDES = (1, 7, 3, 5)  # the taps above, below, left and right
-NO_NOTE = -1
 
 
 class Network(NamedTuple):
     channels: int
     features: int
     record_width: int
-    terms: Table  # [terms, 5]: operation, tap, weights' row, column, column of the tap's note
-    seen_terms: int  # the rest only take notes
-    max_notes: int  # the column where the four sides are noted, one after another
-    result_note: int  # the column where a rectified rule notes a cell's new values
-    layers: Table  # [layers, 6]: inputs, outputs, inputs' column; rows of weight.T, weight, bias
-    weights: Floats
-
-
-class Layout(NamedTuple):
-    network: Network  # with no trained weights yet
-    learned: list[int]  # the first of each learned filter's nine rows
-    gradient_rows: int  # a gradient is laid out as this many first rows of the weights
-
-
-def row_width(columns: int) -> int:
-    """Whole vectors, and not a power of two: rows that far apart share cache sets."""
-    width = whole_vectors(columns)
-    return width + 16 * (width % 64 == 0)
-
-
-@cache
-def layout_of(spec: Spec) -> Layout:
-    features, filters, lanes = spec.features, spec.filters(), whole_vectors(spec.features)
-    sizes = [(inputs, outputs) for inputs, outputs, _ in spec.layers().values()]
-    *columns, width = np.cumsum([0, *(whole_vectors(inputs) for inputs, _ in sizes)]).tolist()
-    rows, notes, constants = FLOOR + 1, dict[int, int](), {1.0: ONES}
-
-    def take(count: int) -> int:
-        nonlocal rows
-        rows += count
-        return rows - count
-
-    def note(tap: int) -> int:
-        return notes.setdefault(tap, width + len(notes) * lanes)
-
-    if "max" in spec.perceive:
-        notes.update({tap: width + index * lanes for index, tap in enumerate(SIDES)})
-    terms, learned = [], []
-    for index, kind in enumerate(filters):
-        if not isinstance(kind, str):
-            values = {tap: value for tap, value in enumerate(kind.flat) if value} or {4: 0.0}
-            constants |= {value: take(1) for value in values.values() if value not in constants}
-            taps = [(ADD, tap, constants[value], NO_NOTE) for tap, value in values.items()]
-        elif kind == "max":
-            taps = [(MAX, tap, ONES, note(tap)) for tap in SIDES]
-        else:
-            learned.append(take(9))
-            taps = [(ADD, tap, learned[-1] + tap, note(tap)) for tap in range(9)]
-        for place, (operation, tap, row, noted) in enumerate(taps):
-            terms.append((operation if place else -operation, tap, row, index * features, noted))
-    seen_terms, result_note = len(terms), width + len(notes) * lanes
-    terms += [(-ADD, tap, ONES, column, NO_NOTE) for tap, column in notes.items()]
-
-    # A matrix is kept both ways round. Its gradient goes with the wider, as products like that.
-    wide = [(take(min(size) + SPARE_ROWS), take(1)) for size in sizes]
-    gradient_rows, layers = rows, []
-    for (inputs, outputs), column, (first, bias) in zip(sizes, columns, wide, strict=True):
-        both = first, take(max(inputs, outputs))
-        layers.append((inputs, outputs, column, *both[:: 1 if inputs <= outputs else -1], bias))
-
-    weights = np.zeros((rows, row_width(max(map(max, sizes)) + LANES)), np.float32)
-    for value, row in constants.items():
-        weights[row] = value
-    weights[FIXED, spec.channels : features] = 1
-    weights[CARRIED, 0 if spec.residual else spec.channels : features] = 1
-    weights[FLOOR, spec.channels if spec.rectify else 0 :] = -np.inf
-    network = Network(
-        spec.channels,
-        features,
-        row_width(result_note + lanes * spec.rectify),
-        np.array(terms, np.int64),
-        seen_terms,
-        width,
-        result_note if spec.rectify else NO_NOTE,
-        np.array(layers, np.int64),
-        weights,
-    )
-    return Layout(network, learned, gradient_rows)
+    terms: NDArray[np.int64]  # [terms, 2]: a filter, and a tap of the 3x3 block that it reads
+    forward: int  # the address of its code
+    fixed: int  # where the weights have a row with 1 for each input
+    weights: Floats  # [1, all]
 
 
 def pack(spec: Spec, weights: Weights) -> Network:
-    network, learned, _ = layout_of(spec)
-    packed = aligned_zeros(*network.weights.shape)
+    network, layout = _untrained(spec), layout_of(spec)
+    packed = aligned(1, layout.size)
     packed[:] = network.weights
-    for index, row in enumerate(learned):
-        packed[row : row + 9, : spec.features] = weights["learned"][index].reshape(-1, 9).T
-    for name, (inputs, outputs, _, ahead, back, bias) in _layers(spec):
-        packed[ahead : ahead + inputs, :outputs] = weights[f"{name}.weight"].T
-        packed[back : back + outputs, :inputs] = weights[f"{name}.weight"]
-        packed[bias, :outputs] = weights.get(f"{name}.bias", 0)
-    return network._replace(weights=packed)
+    for name, which, part in _parts(spec, packed[0]):
+        part[...] = weights[name][which].reshape(part.shape)
+    for name, layer in zip(spec.layers(), layout.layers, strict=True):
+        matrix = weights[f"{name}.weight"]
+        if layer.widens:
+            _matrix(packed[0], layer.back, *matrix.shape)[:] = matrix
+        else:
+            _matrix(packed[0], layer.ahead, *matrix.T.shape)[:] = matrix.T
+    return Network(*network[:-1], packed)
 
 
 def unpack(spec: Spec, gradient: Floats) -> dict[str, Floats]:
-    """Views of a gradient that is laid out as the weights are, by the weights' names."""
-    found = {}
-    if learned := layout_of(spec).learned:
-        taps = np.stack([gradient[row : row + 9, : spec.features].T for row in learned])
-        found["learned"] = taps.reshape(len(learned), -1, 3, 3)
-    for name, (inputs, outputs, _, ahead, back, bias) in _layers(spec):
-        found[f"{name}.bias"] = gradient[bias, :outputs]
-        if inputs <= outputs:
-            found[f"{name}.weight"] = gradient[ahead : ahead + inputs, :outputs].T
-        else:
-            found[f"{name}.weight"] = gradient[back : back + outputs, :inputs]
+    """A gradient that is laid out as the weights are, by the weights' names."""
+    found = {name: np.empty(shape, np.float32) for name, shape in _shapes(spec).items()}
+    for name, which, part in _parts(spec, gradient):
+        found[name][which].reshape(part.shape)[...] = part
     return found
 
 
 @cache
-def _layers(spec: Spec) -> list[tuple[str, list[int]]]:
-    return list(zip(spec.layers(), layout_of(spec).network.layers.tolist(), strict=True))
+def backward_code(spec: Spec) -> int:
+    return _code(Backward, spec)
+
+
+def _code(kind: Any, spec: Spec) -> int:
+    layout = layout_of(spec)
+    return routine(f"{kind.__name__} {LANES} {layout}", lambda *given: kind(layout, *given).write())
+
+
+_shapes = cache(Spec.shapes)
+
+
+def _matrix(flat: Floats, place: Matrix, rows: int, columns: int) -> Floats:
+    return flat[place.start : place.start + rows * place.stride].reshape(rows, -1)[:, :columns]
+
+
+def _parts(spec: Spec, flat: Floats) -> list[tuple[str, Any, Floats]]:
+    """Views of the weights that have gradients, each with its name and its index under it."""
+    layout, parts = layout_of(spec), list[tuple[str, Any, Floats]]()
+    for each in layout.filters:
+        if each.kind == "learned" and each.weights is not None:
+            taps = _matrix(flat, Matrix(each.weights, layout.lanes), 9, spec.features)
+            parts.append(("learned", len(parts), taps.T))
+    for name, layer in zip(spec.layers(), layout.layers, strict=True):
+        if layer.widens:
+            matrix = _matrix(flat, layer.ahead, layer.inputs, layer.outputs).T
+        else:
+            matrix = _matrix(flat, layer.back, layer.outputs, layer.inputs)
+        parts.append((f"{name}.weight", ..., matrix))
+        if layer.bias is not None:
+            parts.append((f"{name}.bias", ..., flat[layer.bias : layer.bias + layer.outputs]))
+    return parts
+
+
+@cache
+def _untrained(spec: Spec) -> Network:
+    """With only the weights that never change."""
+    layout, channels, features = layout_of(spec), spec.channels, spec.features
+    flat = np.zeros(layout.size, np.float32)
+    for stencil, each in zip(spec.filters(), layout.filters, strict=True):
+        if each.weights is not None and not isinstance(stencil, str):
+            taps = _matrix(flat, Matrix(each.weights, layout.lanes), len(each.taps), features)
+            taps[:] = stencil.take(each.taps)[:, None]
+    flat[layout.fixed :][channels:features] = 1
+    flat[layout.carried :][0 if spec.residual else channels : features] = 1
+    if layout.floor is not None:
+        flat[layout.floor :][channels : layout.lanes] = -np.inf
+    terms = [(place, tap) for place, each in enumerate(layout.filters) for tap in each.taps]
+    sizes = channels, features, layout.record_width, np.array(terms, np.int64)
+    return Network(*sizes, _code(Forward, spec), layout.fixed, flat[None])

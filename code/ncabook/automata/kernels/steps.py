@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ncabook.automata.kernels.cells import (
     Bits,
     Coin,
@@ -12,10 +15,10 @@ from ncabook.automata.kernels.cells import (
     set_bit,
     without,
 )
-from ncabook.automata.kernels.dense import carry_back, propose
-from ncabook.automata.kernels.jit import helper, integers_at, kernel
+from ncabook.automata.kernels.dense import propose
+from ncabook.automata.kernels.jit import call, helper, integers_at, kernel
 from ncabook.automata.kernels.matmul import SPARE_ROWS, from_place, matrix_of
-from ncabook.automata.kernels.network import FIXED, Network
+from ncabook.automata.kernels.network import Network
 from ncabook.automata.kernels.threads import claim, release
 from ncabook.automata.kernels.vectors import (
     CACHE_LINE,
@@ -34,10 +37,20 @@ FINISHED, PAUSED, TAPE_IS_FULL = 0, 1, 2
 LONGEST_CALL = 2**19  # cell updates; Ctrl-C is seen only between calls
 
 
+class Plain(NamedTuple):
+    """Grids as torch holds them, with no border."""
+
+    state: Floats  # [batch, height, width, channels]
+    inputs: Floats  # [batch, height, width, inputs]; of no width if they are not wanted
+    mask: NDArray[np.bool_]  # [batch, height, width]
+
+
 class Grids(NamedTuple):
     """A batch's rollout in progress. A cell is solid if its own alpha is over the threshold."""
 
     state: Floats  # [batch, padded cells, features]; its gradient during the backward pass
+    given: Plain  # what `state` starts from
+    found: Plain  # where it ends
     stride: int
     seams: Indices
     inside: Bits  # [batch, ...], the mask or else every cell
@@ -49,10 +62,11 @@ class Grids(NamedTuple):
     first_step: int
     fire_threshold: int
     steps: int
-    turn: int  # steps that a thread takes before it offers the sample to others
+    turn: int  # the fewest steps that a thread takes before it offers the sample to others
     done: Indices  # [batch], the steps taken
     blocks: Indices  # [batch, recorded steps, 2]: where a step lies on the tape, and its cells
     survivors: Bits  # [batch, recorded steps, ...]
+    backward: int  # the address of the backward pass's code, if steps are recorded
 
 
 class Scratch(NamedTuple):
@@ -73,14 +87,59 @@ def forward(network: Network, grids: Grids, scratch: Scratch) -> int:
         sample, step = claim(grids.done, grids.steps)
         if sample < 0:
             break
-        end = min(grids.steps, step + grids.turn)
+        if step == 0:
+            _enter(grids, sample, True)
+        end = _end_of_turn(grids, step)
         while step < end and outcome == FINISHED:
             count = _step(network, grids, scratch, sample, step)
             step, work = step + (count >= 0), work + count + 16
             outcome = TAPE_IS_FULL if count < 0 else PAUSED if work > LONGEST_CALL else FINISHED
+        if step == grids.steps:
+            _leave(grids, sample)
         release(grids.done, sample, step)
     swap_float_mode(mode)
     return outcome
+
+
+@helper
+def _end_of_turn(grids: Grids, done: int) -> int:
+    """Long turns keep a sample in one core's cache, and short ones let threads finish together."""
+    return min(grids.steps, done + max(grids.turn, (grids.steps - done) * 3 // 4))
+
+
+@helper
+def _enter(grids: Grids, sample: int, marks: bool) -> None:
+    """Copy a sample inside its border. With `marks`, also fill its sets, which start empty."""
+    values, (state, inputs, mask) = grids.state[sample], grids.given
+    _, height, width, channels = state.shape
+    for number in range(values.size):
+        values.flat[number] = 0
+    for y in range(height):
+        for x in range(width):
+            cell, is_inside = (y + 1) * grids.stride + x + 1, mask[sample, y, x]
+            for channel in range(channels):
+                values[cell, channel] = state[sample, y, x, channel] * is_inside
+            for channel in range(inputs.shape[3]):
+                values[cell, channels + channel] = inputs[sample, y, x, channel]
+            if marks:
+                word, shift = (x + 1) >> 6, np.uint64((x + 1) & 63)
+                is_solid = grids.must_live and not values[cell, ALPHA] <= grids.threshold
+                grids.inside[sample, y + 1, word] |= np.uint64(is_inside) << shift
+                grids.occupied[sample, y + 1, word] |= np.uint64(is_inside) << shift
+                grids.solid[sample, y + 1, word] |= np.uint64(is_solid) << shift
+
+
+@helper
+def _leave(grids: Grids, sample: int) -> None:
+    values, (state, inputs, mask) = grids.state[sample], grids.found
+    _, height, width, channels = state.shape
+    for y in range(height):
+        for x in range(width):
+            cell = (y + 1) * grids.stride + x + 1
+            for channel in range(channels):
+                state[sample, y, x, channel] = values[cell, channel] * mask[sample, y, x]
+            for channel in range(inputs.shape[3]):
+                inputs[sample, y, x, channel] = values[cell, channels + channel]
 
 
 @helper
@@ -163,7 +222,7 @@ def _mark_solid(
 def _clear(network: Network, values: Floats, stride: int, cells: Bits, places: Indices) -> None:
     state, count = matrix_of(values), list_cells(cells, stride, places)
     for column in range(0, network.channels, LANES):
-        fixed = load(matrix_of(network.weights), FIXED, column)
+        fixed = load(matrix_of(network.weights), 0, network.fixed + column)
         for index in range(count):
             store(state, places[index], column, gate(load(state, places[index], column), fixed))
 
@@ -181,10 +240,14 @@ def backward(network: Network, grids: Grids, scratch: Scratch, totals: Floats) -
         sample, done = claim(grids.done, grids.steps)
         if sample < 0:
             break
-        end = min(grids.steps, done + grids.turn)
+        if done == 0:
+            _enter(grids, sample, False)
+        end = _end_of_turn(grids, done)
         while done < end and work <= LONGEST_CALL:
             done += 1
             work += _step_back(network, grids, scratch, totals[sample], sample, grids.steps - done)
+        if done == grids.steps:
+            _leave(grids, sample)
         release(grids.done, sample, done)
     swap_float_mode(mode)
     return PAUSED if work > LONGEST_CALL else FINISHED
@@ -204,12 +267,9 @@ def _step_back(
 
     start, count = grids.blocks[sample, step, 0], grids.blocks[sample, step, 1]
     gradient, tile = matrix_of(values), matrix_of(scratch.tile)
-    places, kept = scratch.lists[0], integers_at(start)
-    for index in range(count):
-        places[index] = kept[index]
-    records = start + _list_bytes(count), tile[1], 4
-    sums, of_outputs = matrix_of(totals), matrix_of(scratch.proposals)
-    carry_back(network, gradient, stride, places, count, records, sums, of_outputs, tile)
+    cells = gradient[0], stride, start, count, start + _list_bytes(count)
+    spaces = matrix_of(scratch.proposals)[0], matrix_of(totals)[0], tile[0]
+    call(grids.backward, (matrix_of(network.weights)[0], *cells, *spaces))
 
     for seam in range(len(seams)):
         border, far = seams[seam, 0], seams[seam, 1]

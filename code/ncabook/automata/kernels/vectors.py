@@ -1,9 +1,9 @@
 """A SIMD vector of float32 for numba. LLVM lowers it to whatever the processor has."""
 
+import ctypes
 import math
 import operator
 import platform
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,12 +32,18 @@ def whole_vectors(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
+def aligned(*shape: int, make: Any = np.empty) -> Floats:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    spare = make(4 * math.prod(shape) + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, np.float32, spare, -address_of(spare) % CACHE_LINE)
+
+
 def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + CACHE_LINE, np.float32)
-    start = -spare.ctypes.data % CACHE_LINE // spare.itemsize
-    return spare[start : start + size].reshape(shape)
+    return aligned(*shape, make=np.zeros)
+
+
+def address_of(array: np.ndarray) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(array.data))  # `array.ctypes` is slow
 
 
 class VectorType(types.Type):
@@ -68,13 +74,11 @@ def ir_gate(builder: Any, value: Any, gate: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", gate, IR_ZERO), value, IR_ZERO)
 
 
-def ir_address(builder: Any, matrix: Any, row: Any, column: Any, element: Any = IR_VECTOR) -> Any:
-    start, between_rows, between_columns = cgutils.unpack_tuple(builder, matrix)
-    if element is IR_VECTOR:
-        between_columns = row.type(4)
-    offset = builder.add(builder.mul(row, between_rows), builder.mul(column, between_columns))
+def ir_address(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    start, between_rows, _ = cgutils.unpack_tuple(builder, matrix)
+    offset = builder.add(builder.mul(row, between_rows), builder.mul(column, row.type(4)))
     address = builder.gep(builder.inttoptr(start, cgutils.voidptr_t), [offset])
-    return builder.bitcast(address, element.as_pointer())
+    return builder.bitcast(address, IR_VECTOR.as_pointer())
 
 
 def ir_multiply_add(builder: Any, *vectors: Any) -> Any:
@@ -112,18 +116,10 @@ def splat(_typing: Any, scalar: Any) -> Any:
     return VECTOR(types.float32), lambda _c, builder, _s, arguments: ir_splat(builder, *arguments)
 
 
-def _lanewise(emit: Callable[..., Any]) -> Any:
-    def typed(_typing: Any, left: Any, right: Any) -> Any:
-        return VECTOR(VECTOR, VECTOR), lambda _c, builder, _s, arguments: emit(builder, *arguments)
-
-    return intrinsic(typed)
-
-
-maximum = _lanewise(ir_maximum)
-gate = _lanewise(ir_gate)  # the left where the right is positive, else 0
-equal = _lanewise(  # 1 where equal, else 0
-    lambda builder, left, right: builder.uitofp(builder.fcmp_ordered("==", left, right), IR_VECTOR)
-)
+@intrinsic
+def gate(_typing: Any, value: Any, opener: Any) -> Any:
+    """The value where the opener is positive, else 0."""
+    return VECTOR(VECTOR, VECTOR), lambda _c, builder, _s, arguments: ir_gate(builder, *arguments)
 
 
 def _define_operator(operation: Any, instruction: str) -> None:
@@ -137,7 +133,6 @@ def _define_operator(operation: Any, instruction: str) -> None:
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
 
 FLUSH_DENORMALS = 0x9FC0  # x86's default control word, with flush-to-zero and denormals-are-zero
 
