@@ -107,15 +107,16 @@ profiles:
         fireRate: 0.5
         seed: 17
         seeds: 3
-        batch: 8
-        poolSize: 128
-        renewed: 2
-        mutated: 2
-        warmUp: 1000
+        batch: 20
+        poolSize: 200
+        renewed: 7
+        mutated: 4
+        warmUp: 500
         noise: 0.05
-        minSteps: 18
+        settleAfter: 4000
+        minSteps: 16
         maxSteps: 26
-        trainSteps: 18000
+        trainSteps: 11000
         shuffledSteps: 500
         learningRate: 0.005
         logEvery: 1000
@@ -265,13 +266,15 @@ profiles:
       texture:
         size: 256
         grid: 48
-        channels: 12
-        hidden: 64
+        channels: 16
+        hidden: 96
         fireRate: 0.5
         scales: 3
         matching: 4.0
+        coverage: 0.0
+        straightness: 0.0
         seed: 17
-        trainSteps: 2200
+        trainSteps: 4200
         batch: 2
         poolSize: 32
         renewEvery: 8
@@ -279,6 +282,10 @@ profiles:
         maxSteps: 40
         learningRate: 0.004
         logEvery: 200
+      ridgedTextures:
+        pictures: [brick, grass]
+        coverage: 9.0
+        straightness: 2.0
       textureTests:
         quarter: test
         testSeed: 2021
@@ -348,6 +355,7 @@ profiles:
         renewed: 1
         mutated: 1
         warmUp: 8
+        settleAfter: 16
         minSteps: 4
         maxSteps: 6
         trainSteps: 24
@@ -485,10 +493,8 @@ profiles:
         trainSteps: 40000
       digits:
         seeds: 1
-        batch: 16
         poolSize: 512
-        renewed: 4
-        mutated: 4
+        settleAfter: 15000
         trainSteps: 40000
         shuffledSteps: 4000
         logEvery: 4000

@@ -73,6 +73,30 @@ def test_a_batch_is_part_mutated_part_new_and_part_old():
     assert not batch["state"].any()
 
 
+def test_old_states_take_their_majority_s_label_and_quarrels_stay_in_the_pool():
+    images = np.tile([[1, 1, 1, 0, 1.0]], (5, 1, 1))
+    how = {"batch": 5, "renewed": 3, "mutated": 0, "warm_up": 0, "noise": 0, "settle_after": 7}
+    task, rule = ncabook.DigitTask(images, [9] * 5, **how), reader()
+    cases = [  # each cell's label, and the state's age
+        ([1, 1, 2, 0, 1], 50),  # a quarrel
+        ([1, 1, 2, 0, 1], 20),  # one that is too young to be decided
+        ([1, 1, 1, 0, 1], 50),  # agreed
+        ([1, 1, 1, 0, 2], 50),  # a piece that cannot confer
+        ([1, 1, 2, 0, 1], 500),  # hopeless
+    ]
+
+    def disturbed(update):
+        rng = np.random.default_rng(0)
+        batch = task.starts(rule, rng, 5)
+        batch["state"][:, 0] = torch.eye(10)[torch.tensor([labels for labels, _ in cases])]
+        batch["age"][:] = torch.tensor([age for _, age in cases])
+        task.disturb(rule, batch, rng, update)
+        return batch["age"].tolist(), batch["label"].tolist()
+
+    assert disturbed(7) == ([50, 20, 0, 0, 0], [1, 9, 9, 9, 9])
+    assert disturbed(6) == ([0, 0, 0, 50, 500], [9] * 5)
+
+
 def test_training_tells_a_ring_from_a_bar_in_digits_that_it_never_saw():
     (images, truth), (unseen, answers) = strokes.write(40), strokes.write(40, seed=1)
     rule = reader(channels=12, hidden=32, perceive=("identity", "sobel", "laplacian"))

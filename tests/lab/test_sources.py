@@ -155,7 +155,9 @@ def test_an_edit_to_a_rule_retrains_its_own_part_only(free, stale_after, file, p
 @pytest.mark.parametrize(
     "pattern",
     [
-        "lab/*.py",
+        "lab/[!c]*.py",
+        "lab/c[!e]*.py",
+        "lab/cells.py",
         "automata/kernels/*.py",
         "__init__.py",
         "moved.py",
@@ -166,7 +168,7 @@ def test_an_edit_to_a_rule_retrains_its_own_part_only(free, stale_after, file, p
 )
 def test_work_on_anything_but_the_science_retrains_nothing(free, stale_after, pattern):
     # lab/cells.py is the labs' own experiment.
-    expected = named(free, "labs/") if pattern == "lab/*.py" else set()
+    expected = named(free, "labs/") if pattern == "lab/cells.py" else set()
     assert stale_after(pattern, "\nEDITED = 1\n") == expected
 
 

@@ -9,6 +9,7 @@ from ncabook.texture import loss
 from ncabook.texture.controls import scrambled, shuffled
 from ncabook.texture.picture import read_picture
 from ncabook.texture.scores import seam
+from ncabook.texture.shapes import Coverage, Straightness
 from ncabook.texture.task import PERCEIVE
 
 STRIPES = np.zeros((32, 32, 3), np.float32) + (np.arange(32) % 4 < 2)[:, None, None] * 0.6 + 0.2
@@ -47,6 +48,34 @@ def test_the_loss_prefers_another_piece_of_the_texture_to_its_colours_or_its_gra
     assert 2 * own < min(rest)
 
 
+@pytest.mark.parametrize("term", [Coverage, Straightness])
+def test_a_loss_on_shapes_prefers_more_grass_to_its_grain_or_to_gravel(term):
+    grass, gravel = (read_picture(name, 256)[0] for name in ("grass", "gravel"))
+    rng, other = np.random.default_rng(0), grass[None, 128:, :128]
+    known, *woven = (
+        torch.tensor(each).float().mean(dim=-1)
+        for each in (grass[None, :128], other, scrambled(other, rng), gravel[None, :128, :128])
+    )
+    distance = Coverage(known, rng) if term is Coverage else Straightness(known)
+    own, *rest = (distance(each, rng) for each in woven)
+    assert own < min(rest)
+
+
+def test_a_ridge_is_as_strong_as_its_weakest_part_at_any_angle():
+    whole, broken, slanted = pictures = torch.zeros(3, 32, 32)
+    whole[16], broken[16, 12:21], slanted[:] = 1, 1, torch.eye(32)
+    _, far = Straightness(pictures[:1]).ridges(pictures)[..., 16, 16]
+    assert min(far[0], far[2]) > 2 > 1 > far[1]
+
+
+@pytest.mark.parametrize("picture", [STRIPES, np.eye(3)[np.indices((32, 32)).sum(axis=0) % 2]])
+def test_shapes_give_finite_gradients_on_a_blank_grid_and_in_hues_of_one_grey(picture):
+    task = ncabook.TextureTask(picture, coverage=9, straightness=2)
+    blank = torch.zeros(1, 20, 20, 3, requires_grad=True)
+    task.loss(blank, {}).backward()
+    assert blank.grad.isfinite().all() and blank.grad.any()
+
+
 def test_a_rule_first_learns_the_colour_and_tiles_on_a_grid_it_never_saw():
     rule = ncabook.Rule(6, 24, perceive=PERCEIVE, edge="wrap")
     task = ncabook.TextureTask("leopard", grid=16, scales=1, pool_size=8)
@@ -69,6 +98,8 @@ def test_a_rule_first_learns_the_colour_and_tiles_on_a_grid_it_never_saw():
         ({"picture": STRIPES, "scales": 4}, "need 48"),
         ({"grid": 2}, "grid must"),
         ({"matching": -1}, "matching must"),
+        ({"coverage": -1}, "coverage must"),
+        ({"picture": STRIPES[:12], "scales": 1, "straightness": 1}, "need 13"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, cause):

@@ -13,11 +13,13 @@ from ncabook.automata.spec import number, whole
 from ncabook.automata.task import Batch, Task
 from ncabook.digits import strokes
 from ncabook.digits.ink import INK, VOTES, checked, fixed, require_reader
+from ncabook.digits.scores import quarrels, tally
 from ncabook.lab import InputError
 
 SHARPNESS = 3.0  # votes run from 0 to 1, which is too narrow a range for a softmax
 ERROR_PENALTY = 0.3  # on the votes' squared distance from 0 and 1
 BOUND, OVERFLOW_PENALTY = 3.0, 0.1  # on any channel's size, where a slow drift would lead
+DECIDED, HOPELESS = 30, 150  # ages, in steps: see `DigitTask.settle`
 
 
 class DigitTask(Task):
@@ -28,6 +30,7 @@ class DigitTask(Task):
     mutated: states of each batch whose digit is swapped under them.
     warm_up: updates at first in which every state starts anew.
     noise: its standard deviation, added to every channel before a rollout.
+    settle_after: the update from which old states are trained to agree, right or wrong.
     """
 
     schedule = Schedule(min_steps=16, max_steps=24, learning_rate=0.005)
@@ -44,6 +47,7 @@ class DigitTask(Task):
         mutated: int = 2,
         warm_up: int = 500,
         noise: float = 0.05,
+        settle_after: int | None = None,
     ) -> None:
         if images is None and labels is None:
             images, labels = strokes.write(500)
@@ -57,6 +61,7 @@ class DigitTask(Task):
         self.batch = whole("batch", batch, max(1, renewed + mutated))
         self.pool_size, self.warm_up = pool_size, whole("warm_up", warm_up, 0)
         self.noise = number("noise", noise, 0)
+        self.settle_after = None if settle_after is None else whole("settle_after", settle_after, 0)
 
     def fresh(self, rule: Rule, rng: np.random.Generator, count: int) -> dict[str, Any]:
         """New digits, whose cells know nothing yet."""
@@ -71,17 +76,34 @@ class DigitTask(Task):
         if update < self.warm_up:  # an old state has little to teach until the rule can read
             self.renew(rule, batch, list(range(self.batch)), rng)
             return
-        beliefs = batch["state"][: self.mutated].clone()
-        self.renew(rule, batch, list(range(self.mutated + self.renewed)), rng)
-        state, ink = batch["state"], batch["mask"]
-        state[: self.mutated] = beliefs * ink[: self.mutated, ..., None]
-        jolt = rng.standard_normal((int(ink.sum()), rule.channels), np.float32)
-        state[ink] += self.noise * torch.from_numpy(jolt).to(state)
+        order = np.arange(self.batch)
+        if self.settle_after is not None and update >= self.settle_after:
+            order = self.settle(batch)
+        state, ink, mutants = batch["state"], batch["mask"], order[: self.mutated].tolist()
+        beliefs = state[mutants]
+        self.renew(rule, batch, order[: self.mutated + self.renewed].tolist(), rng)
+        state[mutants] = beliefs * ink[mutants, ..., None]
+        cells = ink.flatten().nonzero()[:, 0]
+        jolt = torch.from_numpy(rng.standard_normal((len(cells), rule.channels), np.float32))
+        state.view(-1, rule.channels).index_add_(0, cells, jolt.to(state), alpha=self.noise)
+
+    def settle(self, batch: Batch) -> np.ndarray:
+        """Label each old state as most of its cells do, and order the batch with quarrels last.
+
+        Told the truth, a digit that has agreed on a mistake would learn to split again.
+        """
+        ink, age = batch["mask"].cpu().numpy(), batch["age"].cpu().numpy()
+        labels = np.full(ink.shape, -1)  # [batch, height, width]
+        labels[ink] = batch["state"].cpu().numpy()[ink][:, :VOTES].argmax(axis=1)
+        majority = torch.from_numpy(tally(labels).argmax(axis=1)).to(batch["label"])
+        batch["label"] = torch.where(batch["age"] > DECIDED, majority, batch["label"])
+        return np.argsort(quarrels(labels) & (age < HOPELESS), kind="stable")
 
     def loss(self, final: Tensor, batch: Batch) -> Tensor:
         """Every cell of ink should vote 1 for the right digit, and 0 for the other nine."""
-        digit, rows, columns = batch["mask"].nonzero(as_tuple=True)  # [cells]
-        cells, label = final[digit, rows, columns], batch["label"][digit]
+        inked = batch["mask"].flatten().nonzero()[:, 0]  # [cells]
+        cells = final.flatten(0, 2).index_select(0, inked)  # [cells, channels]
+        label = batch["label"][inked // batch["mask"][0].numel()]
         votes = cells[:, :VOTES]  # [cells, 10]
         error = (votes - functional.one_hot(label, VOTES)).square().sum(dim=1)  # [cells]
         overflow = cells - cells.detach().clamp(-BOUND, BOUND)

@@ -77,12 +77,22 @@ def replay(folder: str, number: int) -> dict[str, Any]:
 
 
 def capped(code: str, most: int | None, label: str) -> CodeType:
-    """Compiled, with every `UPDATES = ...` and `updates=...` held to `most`."""
+    """Compiled, with `UPDATES`, however it is assigned, and every `updates=...` held to `most`."""
+
+    class Cap(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> Any:
+            match self.generic_visit(node):
+                case ast.keyword(arg="updates") as given:
+                    arguments = [given.value, ast.Constant(most)]
+                    given.value = ast.Call(ast.Name("min", ast.Load()), arguments, [])
+                case ast.Assign() | ast.AugAssign() | ast.AnnAssign(value=ast.expr()) if any(
+                    isinstance(part, ast.Name)
+                    and part.id == "UPDATES"
+                    and isinstance(part.ctx, ast.Store)
+                    for part in ast.walk(node)
+                ):
+                    return [node, *ast.parse(f"UPDATES = min(UPDATES, {most})").body]
+            return node
+
     tree = ast.parse(code, label)
-    for node in ast.walk(tree) if most else ():
-        match node:
-            case ast.keyword(arg="updates") | ast.Assign(targets=[ast.Name("UPDATES")]):
-                node.value = ast.Call(
-                    ast.Name("min", ast.Load()), [node.value, ast.Constant(most)], []
-                )
-    return compile(ast.fix_missing_locations(tree), label, "exec")
+    return compile(ast.fix_missing_locations(Cap().visit(tree) if most else tree), label, "exec")

@@ -23,15 +23,17 @@ def pyramid(pictures: Tensor, scales: int) -> list[Tensor]:
     return levels
 
 
-def margin(scale: int) -> int:
+def margin(scale: int, side: int = PATCH) -> int:
     """How far a patch, with its blur, reaches from its centre."""
-    return 2**scale * (PATCH // 2 + 1) - 1
+    return 2**scale * (side // 2 + 1) - 1
 
 
-def patches(level: Tensor, scale: int, count: int, rng: np.random.Generator, wrap: bool) -> Tensor:
-    """Patches from random places, [count, PATCH * PATCH * 3]. Their pixels lie 2**scale apart."""
+def patches(
+    level: Tensor, scale: int, count: int, rng: np.random.Generator, wrap: bool, side: int = PATCH
+) -> Tensor:
+    """Patches from random places, [count, side * side * 3]. Their pixels lie 2**scale apart."""
     pictures, height, width, colours = level.shape
-    edge, offsets = 0 if wrap else margin(scale), 2**scale * (np.arange(PATCH) - PATCH // 2)
+    edge, offsets = 0 if wrap else margin(scale, side), 2**scale * (np.arange(side) - side // 2)
     which = rng.integers(pictures, size=(count, 1, 1))
     rows = (rng.integers(edge, height - edge, (count, 1, 1)) + offsets[:, None]) % height
     columns = (rng.integers(edge, width - edge, (count, 1, 1)) + offsets) % width

@@ -21,6 +21,8 @@ class TextureSettings(Section):
     fire_rate: float = Field(gt=0, lt=1, description="Chance that a cell updates in a step.")
     scales: int = Field(ge=1, le=8, description="Sizes of patch, each twice as wide as the last.")
     matching: float = Field(ge=0, description="Weight of the transport between whole patches.")
+    coverage: float = Field(0, ge=0, description="Weight of holding the picture's boldest shapes.")
+    straightness: float = Field(0, ge=0, description="Weight of having its straight ridges.")
     seed: int = Field(ge=0, description="The random seed of training.")
     train_steps: int = Field(ge=1, description="Updates of the weights.")
     batch: int = Field(ge=1, description="States in one update.")
@@ -38,6 +40,16 @@ class TextureSettings(Section):
         if self.size < (least := least_side(self.grid, self.scales)):
             raise ValueError(f"size is {self.size}, but this grid and these scales need {least}")
         return self
+
+
+class RidgeSettings(Section):
+    """The losses on wide shapes cost some grain, so the book uses them only where they help."""
+
+    pictures: list[Literal["brick", "grass", "gravel", "leopard"]] = Field(
+        [], description="The book's pictures that are trained with the weights below."
+    )
+    coverage: float = Field(0, ge=0, description="In place of `texture.coverage`.")
+    straightness: float = Field(0, ge=0, description="In place of `texture.straightness`.")
 
 
 class TestSettings(Section):
@@ -63,18 +75,23 @@ class TestRun(TextureSettings, TestSettings):
     """What training and testing read between them."""
 
 
-SECTIONS = {"texture": TextureSettings, "textureTests": TestSettings}
+SECTIONS = {
+    "texture": TextureSettings,
+    "ridgedTextures": RidgeSettings,
+    "textureTests": TestSettings,
+}
 EXHIBITS = {"texture-demo": "ncabook.texture.demo:texture_demo"}
 
 
 def plan(profile: Profile) -> list[Experiment]:
     tests = profile.pick("texture", "size", "grid", "fireRate") | dict(profile["textureTests"])
-    experiments = []
+    ridged, experiments = dict(profile["ridgedTextures"]), []
+    chosen = ridged.pop("pictures")
     for name, path in PICTURES.items():
         training = Experiment(
             name=f"texture/train/{name}",
             function="ncabook.texture.experiments.training:train",
-            settings=dict(profile["texture"]),
+            settings=dict(profile["texture"]) | (ridged if name in chosen else {}),
             inputs={"picture": path},
             trains=True,
             cost=profile["texture"]["trainSteps"] / 20,

@@ -13,6 +13,7 @@ from ncabook.automata.task import Batch, Run, Task
 from ncabook.lab import InputError
 from ncabook.texture.loss import margin, patches, pyramid, sliced, transport, whitening
 from ncabook.texture.picture import RGB, read_picture
+from ncabook.texture.shapes import SHAPE, Coverage, Straightness
 
 # The Sobel pair and the Laplacian, made louder: a texture is mostly differences of neighbours.
 PERCEIVE = ("identity", *(4 * np.array(each) for each in FILTERS["sobel"] + FILTERS["laplacian"]))
@@ -31,6 +32,8 @@ class TextureTask(Task):
     grid: the side of the torus that is trained on, in cells. A cell is a pixel.
     scales: how many sizes of patch are compared. Each is twice as wide as the last.
     matching: the weight of the transport between whole patches; 0 leaves the sliced loss alone.
+    coverage: the weight of holding a likeness of each of the picture's boldest shapes.
+    straightness: the weight of having as many straight ridges as the picture.
     pool_size: 0 starts every rollout from a blank grid.
     renew_every: one state of a batch starts blank again once in so many updates.
     """
@@ -45,6 +48,8 @@ class TextureTask(Task):
         grid: int = 48,
         scales: int = 3,
         matching: float = 4.0,
+        coverage: float = 0.0,
+        straightness: float = 0.0,
         batch: int = 2,
         pool_size: int = 32,
         renew_every: int = 8,
@@ -57,12 +62,18 @@ class TextureTask(Task):
         self.batch, self.pool_size = batch, pool_size
         self.renew_every = whole("renew_every", renew_every, 1)
 
-        self.levels = pyramid(_checked(picture, 2 * margin(scales - 1) + 2), scales)
+        weights = number("coverage", coverage, 0), number("straightness", straightness, 0)
+        least = max(2 * margin(scales - 1) + 2, SHAPE * any(weights))
+        self.levels = pyramid(_checked(picture, least), scales)
         rng = np.random.default_rng(0)
         self.whitenings = [
             whitening(patches(level, scale, 8 * PATCHES, rng, wrap=False))
             for scale, level in enumerate(self.levels)
         ]
+        grey = self.levels[0].mean(dim=-1)
+        self.shapes: list[tuple[float, Coverage | Straightness]] = []
+        if any(weights) and grey.std(dim=(1, 2)).max() > 1e-3:  # hues of one grey hold no shapes
+            self.shapes = [(coverage, Coverage(grey, rng)), (straightness, Straightness(grey))]
 
     def fresh(self, rule: Rule, rng: np.random.Generator, count: int) -> Batch:
         """Blank grids. Only the coin tosses of firing tell one cell from another."""
@@ -84,7 +95,7 @@ class TextureTask(Task):
         return final, self.loss(final, batch, rng)
 
     def loss(self, final: Tensor, batch: Batch, rng: np.random.Generator | None = None) -> Tensor:
-        """The distance between patches at each scale, and a penalty on values past the bound."""
+        """A penalty on values past the bound, and the distances between patches and shapes."""
         rng = rng or np.random.default_rng(0)
         loss = OVERFLOW_PENALTY * (final - final.detach().clamp(-BOUND, BOUND)).abs().mean()
         for scale, level in enumerate(pyramid(final[..., :RGB], len(self.levels))):
@@ -92,6 +103,8 @@ class TextureTask(Task):
             ours = patches(level, scale, PATCHES, rng, wrap=True) @ whiten
             real = patches(picture, scale, PATCHES, rng, wrap=False) @ whiten
             loss = loss + self.distance(ours, real, rng)
+        for weight, shapes in self.shapes:
+            loss = loss + weight * shapes(final[..., :RGB].mean(dim=-1), rng)
         return loss
 
     def distance(self, ours: Tensor, real: Tensor, rng: np.random.Generator) -> Tensor:

@@ -40,6 +40,7 @@ def train(settings: Settings, upstream: Mapping[str, Result], runtime: Runtime) 
         mutated=settings.mutated,
         warm_up=settings.warm_up,
         noise=settings.noise,
+        settle_after=settings.settle_after,
     )
     rule = Rule(
         settings.channels,

@@ -25,6 +25,9 @@ class DigitSettings(Section):
     mutated: int = Field(ge=0, description="States of a batch whose digit is swapped under them.")
     warm_up: int = Field(ge=0, description="Updates at first in which every state starts anew.")
     noise: float = Field(ge=0, description="Standard deviation of the noise before a rollout.")
+    settle_after: int | None = Field(
+        None, ge=0, description="The update from which old states are trained only to agree."
+    )
     min_steps: int = Field(ge=1, description="Shortest training rollout.")
     max_steps: int = Field(ge=1, description="Longest training rollout, inclusive.")
     train_steps: int = Field(ge=1, description="Updates of the weights.")

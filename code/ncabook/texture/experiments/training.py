@@ -28,6 +28,8 @@ def fit_texture(settings: Settings, runtime: Runtime) -> tuple[Rule, Output]:
         grid=settings.grid,
         scales=settings.scales,
         matching=settings.matching,
+        coverage=settings.coverage,
+        straightness=settings.straightness,
         batch=settings.batch,
         pool_size=settings.pool_size,
         renew_every=settings.renew_every,
