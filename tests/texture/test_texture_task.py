@@ -70,7 +70,7 @@ def test_a_ridge_is_as_strong_as_its_weakest_part_at_any_angle():
 
 @pytest.mark.parametrize("picture", [STRIPES, np.eye(3)[np.indices((32, 32)).sum(axis=0) % 2]])
 def test_shapes_give_finite_gradients_on_a_blank_grid_and_in_hues_of_one_grey(picture):
-    task = ncabook.TextureTask(picture, coverage=9, straightness=2)
+    task = ncabook.TextureTask(picture, scales=1, coverage=9, straightness=2)
     blank = torch.zeros(1, 20, 20, 3, requires_grad=True)
     task.loss(blank, {}).backward()
     assert blank.grad.isfinite().all() and blank.grad.any()
