@@ -283,9 +283,17 @@ profiles:
         learningRate: 0.004
         logEvery: 200
       ridgedTextures:
-        pictures: [brick, grass]
+        pictures: [brick]
         coverage: 9.0
         straightness: 2.0
+      strokeTextures:
+        pictures: [grass]
+        guidance: 0.7
+        hidden: 128
+        matching: 0.0
+        trainSteps: 3600
+        renewEvery: 5
+        learningRate: 0.01
       textureTests:
         quarter: test
         testSeed: 2021
@@ -444,13 +452,16 @@ profiles:
         generations: 2
       texture:
         grid: 24
-        channels: 4
+        channels: 15
         hidden: 8
         scales: 2
         trainSteps: 3
         poolSize: 4
         minSteps: 2
         maxSteps: 3
+      strokeTextures:
+        hidden: 12
+        trainSteps: 4
       textureTests:
         rollouts: 2
         growSteps: 4

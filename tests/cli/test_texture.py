@@ -46,6 +46,13 @@ def test_a_photograph_leaves_a_rule_a_tile_a_demo_and_scores(texture, tmp_path):
     assert "would be overwritten" in texture(out / "target.png", "--out", out)[2]
 
 
+def test_strokes_are_woven_with_their_own_settings(texture, tmp_path):
+    assert texture(PICTURES["grass"], "--strokes", "--set", "strokeTextures.hidden=14")[0] == 0
+    rule = ncabook.load(tmp_path / "grass-texture")
+    assert rule.hidden.weight.shape == (14, 6 * rule.channels)
+    assert (tmp_path / "grass-texture/demo.html").exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -58,6 +65,9 @@ def test_a_photograph_leaves_a_rule_a_tile_a_demo_and_scores(texture, tmp_path):
         ([LEOPARD, "--set", "texture.fireRate=1"], "fireRate"),
         ([LEOPARD, "--set", "texture.poolSize=1000000000"], "texture.grid or texture.poolSize"),
         ([LEOPARD, "--set", "picture.size=9"], "does not read picture.size"),
+        ([LEOPARD, "--set", "strokeTextures.hidden=20"], "does not read strokeTextures.hidden"),
+        ([LEOPARD, "--strokes", "--set", "texture.hidden=20"], "does not read texture.hidden"),
+        ([LEOPARD, "--strokes", "--set", "texture.channels=8"], "Strokes need 15 channels"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(texture, tmp_path, arguments, cause):

@@ -32,6 +32,9 @@ def texture(
     ] = None,
     device: DeviceOption = "auto",
     backend: BackendOption = "auto",
+    strokes: Annotated[
+        bool, typer.Option("--strokes", help="For grass, straw or needles: weave crossing strokes.")
+    ] = False,
 ) -> None:
     """Train a rule that weaves the texture of your photograph, at any size and with no seam."""
     from PIL import Image
@@ -39,18 +42,21 @@ def texture(
     from ncabook.cli.memory import require_memory
     from ncabook.cli.own_picture import Folder, load_book
     from ncabook.lab.machine import Resources
+    from ncabook.texture.layered import require_room
     from ncabook.texture.picture import painted, read_picture
-    from ncabook.texture.plans import SECTIONS, least_side, picture_experiment
+    from ncabook.texture.plans import least_side, picture_experiment, picture_reads
 
     resources = Resources(1, device, backend)
-    book = load_book("texture", profile, assignments, list(SECTIONS))
-    experiment = picture_experiment("own-texture", image, book.profile)
+    book = load_book("texture", profile, assignments, picture_reads(strokes))
+    experiment = picture_experiment("own-texture", image, book.profile, strokes)
 
     # The experiment reads the picture again; this reading refuses a bad one before work starts.
     settings = Settings(experiment.settings)
     picture, notes = read_picture(image, settings.size, least_side(settings.grid, settings.scales))
     grid, machine = settings.grid, resources.on_this_machine(book.profile)
-    memory = require_memory(settings, machine, grid, filters=4, side_setting="texture.grid")
+    memory = require_memory(settings, machine, grid, 6 if strokes else 4, "texture.grid")
+    if strokes:
+        require_room(settings.channels, settings.hidden)
     out = out or Path(f"{image.stem}-texture")
     folder = Folder(out, "texture", experiment, "samples.safetensors", "tile.png")
     shown = folder.prepare(painted(picture))
@@ -61,16 +67,18 @@ def texture(
     task = ncabook.TextureTask(picture, grid=2 * grid, scales=settings.scales)
     result = folder.train(book, resources, task)
     folder.draw(folder.picture, Image.fromarray(result.arrays("samples")["wide"]))
-    typer.echo(_scores(result, settings))
+    typer.echo(_scores(result, settings, "strokeTextures" if strokes else "texture"))
     typer.echo(f"Weights, tile, live demo, scores and receipt: {out}")
 
 
-def _scores(result: Result, settings: Settings) -> str:
+def _scores(result: Result, settings: Settings, section: str) -> str:
     closed = {test: result.metrics[f"closed.{test}"] for test in TESTS}
     if closed["grown"] is None:
         return "No score: the picture's quarters differ as much as its shuffled pixels do."
     lines = ["Share of the gap closed (0 is shuffled pixels, 1 is real crops):"]
     lines += [f"  {TESTS[test].format(**settings):40}{closed[test]:6.2f}" for test in TESTS]
     if closed["grown"] < POOR_SHARE:
-        lines.append("The rule weaves it poorly. Raise texture.trainSteps or lower texture.size.")
+        lines.append(
+            f"The rule weaves it poorly. Raise {section}.trainSteps or lower texture.size."
+        )
     return "\n".join(lines)

@@ -56,6 +56,14 @@ def samples(tests: Mapping[str, Result], kinds: list[str], lang: str) -> Plate:
     return gallery(rows, lang, headings=[t(TESTS[kind]) for kind in kinds], names=names)
 
 
+def layers(result: Result, lang: str) -> Plate:
+    """A picture and its layers of strokes, above the rule's colour and its own."""
+    t, found = translator(lang), result.arrays("layers")
+    headings = [t("Colour"), *(t("Layer {n}", n=n) for n in range(1, len(found["rule"])))]
+    rows = [list(found["picture"]), list(found["rule"])]
+    return gallery(rows, lang, headings=headings, names=[t("Picture"), t("Woven")])
+
+
 def score_table(tests: Mapping[str, Result], lang: str) -> Fragment:
     t, kinds = translator(lang), list(TESTS)[2:]  # the first two are 1 and 0 by definition
     scores = {name: test.table("scores").set_index("test") for name, test in tests.items()}

@@ -1,14 +1,17 @@
 """The texture settings, and a training and a test for each of the book's pictures."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.alias_generators import to_camel
 
 from ncabook.lab import Experiment, Profile, Section
 from ncabook.texture.examples import PICTURES
 
 CHECKS = ("texture-alike", "texture-lasts", "texture-heals", "texture-spreads", "texture-is-new")
+Pictures = list[Literal["brick", "grass", "gravel", "leopard"]]
 
 
 class TextureSettings(Section):
@@ -45,11 +48,21 @@ class TextureSettings(Section):
 class RidgeSettings(Section):
     """The losses on wide shapes cost some grain, so the book uses them only where they help."""
 
-    pictures: list[Literal["brick", "grass", "gravel", "leopard"]] = Field(
-        [], description="The book's pictures that are trained with the weights below."
-    )
+    pictures: Pictures = Field([], description="The book's pictures that get the weights below.")
     coverage: float = Field(0, ge=0, description="In place of `texture.coverage`.")
     straightness: float = Field(0, ge=0, description="In place of `texture.straightness`.")
+
+
+class StrokeSettings(Section):
+    """What differs for a rule of crossing strokes, in the book and with `texture --strokes`."""
+
+    pictures: Pictures = Field([], description="The book's pictures that are woven from strokes.")
+    guidance: float = Field(0.7, ge=0, description="Higher gives crisper strokes, and less grain.")
+    hidden: int = Field(128, ge=10, description="In place of `texture.hidden`.")
+    matching: float = Field(0, ge=0, description="In place of `texture.matching`.")
+    train_steps: int = Field(3600, ge=1, description="In place of `texture.trainSteps`.")
+    renew_every: int = Field(5, ge=1, description="A new state starts again once in so many draws.")
+    learning_rate: float = Field(0.01, gt=0, description="In place of `texture.learningRate`.")
 
 
 class TestSettings(Section):
@@ -78,23 +91,27 @@ class TestRun(TextureSettings, TestSettings):
 SECTIONS = {
     "texture": TextureSettings,
     "ridgedTextures": RidgeSettings,
+    "strokeTextures": StrokeSettings,
     "textureTests": TestSettings,
 }
+RECIPES = ("ridgedTextures", "strokeTextures")  # each changes `texture`, for its own pictures
 EXHIBITS = {"texture-demo": "ncabook.texture.demo:texture_demo"}
 
 
 def plan(profile: Profile) -> list[Experiment]:
     tests = profile.pick("texture", "size", "grid", "fireRate") | dict(profile["textureTests"])
-    ridged, experiments = dict(profile["ridgedTextures"]), []
-    chosen = ridged.pop("pictures")
+    experiments = []
     for name, path in PICTURES.items():
+        sections = [each for each in RECIPES if name in profile[each]["pictures"]]
+        settings = _settings(profile, *sections)
+        module = "layered" if "strokeTextures" in sections else "training"
         training = Experiment(
             name=f"texture/train/{name}",
-            function="ncabook.texture.experiments.training:train",
-            settings=dict(profile["texture"]) | (ridged if name in chosen else {}),
+            function=f"ncabook.texture.experiments.{module}:train",
+            settings=settings,
             inputs={"picture": path},
             trains=True,
-            cost=profile["texture"]["trainSteps"] / 20,
+            cost=settings["trainSteps"] / 20,
         )
         test = Experiment(
             name=f"texture/test/{name}",
@@ -104,6 +121,9 @@ def plan(profile: Profile) -> list[Experiment]:
             inputs={"picture": path},
         )
         experiments += [training, test]
+        if module == "layered":
+            function = "ncabook.texture.experiments.inside:layers"
+            experiments.append(replace(test, name=f"texture/layers/{name}", function=function))
     summary = Experiment(
         name="texture/summary",
         function="ncabook.texture.experiments.evaluation:summary",
@@ -113,14 +133,33 @@ def plan(profile: Profile) -> list[Experiment]:
     return [*experiments, summary]
 
 
-def picture_experiment(name: str, path: Path, profile: Profile) -> Experiment:
+def picture_experiment(
+    name: str, path: Path, profile: Profile, strokes: bool = False
+) -> Experiment:
     return Experiment(
         name=name,
-        function="ncabook.texture.experiments.picture:picture",
-        settings={**profile["texture"], **profile["textureTests"]},
+        function=f"ncabook.texture.experiments.picture:{'strokes' if strokes else 'picture'}",
+        settings=_settings(profile, "textureTests", *["strokeTextures"] * strokes),
         inputs={"picture": path},
         trains=True,
     )
+
+
+def picture_reads(strokes: bool) -> list[str]:
+    """The sections, and single settings, that `picture_experiment` takes."""
+    if not strokes:
+        return ["texture", "textureTests"]
+    own = StrokeSettings.model_fields.keys() - {"pictures"}
+    sections = {"strokeTextures": own, "texture": TextureSettings.model_fields.keys() - own}
+    names = [f"{section}.{to_camel(each)}" for section in sections for each in sections[section]]
+    return [*sorted(names), "textureTests"]
+
+
+def _settings(profile: Profile, *sections: str) -> dict[str, Any]:
+    merged = {
+        name: value for each in ("texture", *sections) for name, value in profile[each].items()
+    }
+    return {name: value for name, value in merged.items() if name != "pictures"}
 
 
 def least_side(grid: int, scales: int) -> int:
