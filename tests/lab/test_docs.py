@@ -62,6 +62,18 @@ def test_the_readmes_figures_are_those_of_the_committed_results():
     )
 
 
+def test_the_exported_tables_are_those_of_the_committed_results():
+    folder, plan = ROOT / "data/results/free", Plan.load("free", project=Project.at(ROOT))
+    pairs = [
+        (folder / name / f"{table}.csv", folder / file)
+        for name, experiment in plan.experiments.items()
+        for table, file in experiment.exports.items()
+    ]
+    assert {export for _, export in pairs} == set(folder.glob("*.csv"))
+    for table, export in pairs:
+        assert export.read_bytes() == table.read_bytes(), "run: ncabook freeze"
+
+
 def test_the_new_task_of_the_docs_is_learned():
     code, names = BLOCK.search(page("rules.md"))["body"], {}
     exec(code, names)
