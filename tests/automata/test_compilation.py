@@ -12,6 +12,7 @@ import ncabook
 
 ROLLOUT = """
 import torch
+from ncabook import Rule
 from ncabook.automata.firing import Firing
 from ncabook.automata.kernels import jit, steps
 from ncabook.automata.rollout import rollout
@@ -19,8 +20,9 @@ from ncabook.growth.rule import GrowthRule
 # Asking for the kernel fails unless its values and gradients agree with torch.
 rollout(GrowthRule(19, 40), torch.ones(1, 5, 5, 19), Firing([0], 0.5), 2, backend="kernel")
 rollout(GrowthRule(4, 7), torch.ones(1, 5, 5, 4), Firing([0], 0.5), 2, backend="kernel")
+rollout(Rule(2, 16), torch.ones(1, 5, 5, 2), Firing([0], 0.5), 2, backend="kernel")
 assert len(steps.forward.signatures) == 1  # another shape compiles only its own routines
-assert len(jit._routines) == 4
+assert len(jit._routines) == 6
 hits = [len(steps.forward.stats.cache_hits), *(each.cache_hits for each in jit._routines.values())]
 print(steps.LANES, min(hits), steps.__file__)
 """

@@ -51,16 +51,17 @@ def fixed_for(rule, rng, grid):
     }
 
 
-def outcome(backend, rule, state, steps, **options):
+def outcome(backend, rule, state, steps, graded=1.0, **options):
     leaves = [each.requires_grad_() for each in (state, options.get("inputs")) if each is not None]
     final = rule.run(state, steps, backend=backend, **options)
-    pull = noise(np.random.default_rng(1), *final.shape)
+    rng = np.random.default_rng(1)
+    pull = noise(rng, *final.shape) * torch.from_numpy(rng.random((*final.shape[:3], 1)) < graded)
     return [final.detach(), *torch.autograd.grad(final, [*leaves, *rule.parameters()], pull)]
 
 
-def assert_agree(rule, state, steps, **options):
-    expected = outcome("torch", rule, state, steps, **options)
-    found = outcome("kernels", rule, state, steps, **options)
+def assert_agree(rule, state, steps, graded=1.0, **options):
+    expected = outcome("torch", rule, state, steps, graded, **options)
+    found = outcome("kernels", rule, state, steps, graded, **options)
     for right, ours in zip(expected, found, strict=True):
         # The floor is one float32 rounding of the unit-sized inputs, for sums that cancel.
         assert (right - ours).abs().max() <= 1e-4 * right.abs().max() + 1e-7
@@ -116,6 +117,35 @@ def test_sleeping_cells_change_no_result(seed, arguments, size):
     assert (
         abs(np.ldexp(mantissa, exponent[..., None]) - expected).max() <= 1e-4 * abs(expected).max()
     )
+
+
+@pytest.mark.parametrize("graded", [0.0, 0.02, 0.5, 0.95])
+@pytest.mark.parametrize(("channels", "hidden"), [(2, 32), (70, (130, 16))])
+def test_cells_with_no_gradient_may_be_left_out(channels, hidden, graded):
+    rng, grid = np.random.default_rng(0), (2, 9, 33)
+    rule = randomised(Rule(channels, hidden, perceive=("learned", "max"), inputs=1), rng)
+    assert_agree(rule, noise(rng, *grid, channels), 2, graded, **fixed_for(rule, rng, grid))
+
+
+def test_a_gradient_in_the_last_channel_alone_is_not_left_out():
+    rng = np.random.default_rng(0)
+    rule = randomised(Rule(70, (130, 16), perceive=("learned", "max"), inputs=1), rng)
+    state, inputs = noise(rng, 1, 8, 8, 70), noise(rng, 1, 8, 8, 1)
+    finals = [rule.run(state, 1, inputs=inputs, backend=each) for each in ("kernels", "torch")]
+    found = [torch.autograd.grad(each[..., -1].sum(), rule.hidden.weight) for each in finals]
+    torch.testing.assert_close(*found, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("channels", [2, 12])
+def test_a_cell_gets_the_same_bits_alone_and_in_a_crowd(channels):
+    rng = np.random.default_rng(0)
+    rule = randomised(Rule(channels, (32, 80), perceive="identity"), rng)
+    crowd = noise(rng, 1, 1, 71, channels).requires_grad_()
+    found = []
+    for state in (crowd, crowd.view(71, 1, 1, channels)):
+        final = rule.run(state, 3, fire_rate=1, backend="kernels").view_as(crowd)
+        found.append(torch.cat([final, *torch.autograd.grad(final.square().sum(), crowd)]))
+    assert torch.equal(*found)
 
 
 def test_life_crosses_the_edge_of_a_torus_only():

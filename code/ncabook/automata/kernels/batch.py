@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Callable
-from threading import Event
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ncabook.automata.kernels.dense import TILE
 from ncabook.automata.kernels.layout import layout_of
 from ncabook.automata.kernels.matmul import SPARE_ROWS
 from ncabook.automata.kernels.network import backward_code, pack, unpack
-from ncabook.automata.kernels.threads import together
+from ncabook.automata.kernels.threads import Failures, together
 from ncabook.automata.kernels.vectors import (
     CACHE_LINE,
     Floats,
@@ -82,7 +81,7 @@ class BatchRun:
                 np.zeros((3, *sets.shape[2:]), np.uint64),
                 np.empty((4, cells), np.int64),
                 aligned(cells + SPARE_ROWS, lanes),
-                aligned(TILE + SPARE_ROWS, self.network.record_width),
+                aligned(2 * (TILE + SPARE_ROWS), self.network.record_width),
                 np.zeros(2, np.int64),
             )
             for _ in range(self.threads)
@@ -99,19 +98,18 @@ class BatchRun:
             found=found,
             done=np.zeros(len(gradient), np.int64),
         )
-        totals = aligned_zeros(len(gradient), layout_of(self.spec).gradient_size)
+        totals = aligned(len(gradient), layout_of(self.spec).gradient_size)
         self._share(lambda scratch: kernel.backward(self.network, grids, scratch, totals))
-        with np.errstate(all="ignore"):  # spare columns hold rubbish
-            total = totals.sum(axis=0)  # sample by sample, whatever the threads did
-        return unpack(self.spec, total) | {"state": found.state, "inputs": found.inputs}
+        kernel.add_up(totals)
+        return unpack(self.spec, totals[0]) | {"state": found.state, "inputs": found.inputs}
 
     def _share(self, call: Callable[[kernel.Scratch], int]) -> None:
         free, cells = list(self.scratches), self.grids.state.shape[1]
         step_bytes = (cells + SPARE_ROWS) * (4 * self.network.record_width + 8)
 
-        def work(stop: Event) -> None:
+        def work(failures: Failures) -> None:
             scratch = free.pop()
-            while not stop.is_set() and (outcome := call(scratch)) != kernel.FINISHED:
+            while not failures and (outcome := call(scratch)) != kernel.FINISHED:
                 if outcome == kernel.TAPE_IS_FULL:
                     scratch.tape[:] = self._blank_reel(4 * step_bytes)
 

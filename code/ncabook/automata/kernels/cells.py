@@ -4,21 +4,24 @@ A set is [height + 2, words]. Cell (x, y) is bit x + 1 of row y + 1, and row
 (y + 1) * (width + 2) + x + 1 of a padded state.
 """
 
-from functools import cache
+from functools import cache, partialmethod
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from ncabook.automata import firing
-from ncabook.automata.kernels.jit import helper
+from ncabook.automata.kernels.jit import helper, intrinsic
+from ncabook.automata.kernels.vectors import ir_splat
 
 Bits = NDArray[np.uint64]
 Indices = NDArray[np.int64]
 ONE = np.uint64(1)
 NONE = np.uint64(0)
-_LAST = np.uint64(63)
+_HALF, _LAST = np.uint64(32), np.uint64(63)
 _CELL_STRIDE = firing.CELL_STRIDE
 
 trailing_zeros: Any = numbers.trailing_zeros
@@ -42,6 +45,39 @@ def step_key(coin: Coin, step: int) -> int:
 def fires(coin: Coin, key: int, cell: int) -> bool:
     """The toss of `firing.toss` for the unpadded index y * width + x."""
     return scramble(key ^ (cell * _CELL_STRIDE)) < coin.threshold
+
+
+class _Words:
+    """32 numbers of 32 bits in the code being written, with the operators that a toss uses."""
+
+    KIND = ir.VectorType(ir.IntType(32), 32)
+
+    def __init__(self, builder: Any, value: Any) -> None:
+        self.builder, self.value = builder, value
+
+    def _do(self, instruction: str, other: Any) -> Any:
+        other = other.value if isinstance(other, _Words) else self.KIND(other)
+        return _Words(self.builder, getattr(self.builder, instruction)(self.value, other))
+
+    __add__, __mul__ = partialmethod(_do, "add"), partialmethod(_do, "mul")
+    __and__, __xor__ = partialmethod(_do, "and_"), partialmethod(_do, "xor")
+    __rshift__ = partialmethod(_do, "lshr")
+
+
+@intrinsic
+def _heads(_typing: Any, key: Any, first: Any, highest: Any) -> Any:
+    """A bit for each of 32 cells from `first` on: whether its toss is at most `highest`."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        key, first, highest = (
+            _Words(builder, ir_splat(builder, builder.trunc(each, ir.IntType(32)), 32))
+            for each in arguments
+        )
+        tosses = firing.scramble(key ^ ((first + list(range(32))) * _CELL_STRIDE))
+        heads = builder.icmp_unsigned("<=", tosses.value, highest.value)
+        return builder.zext(builder.bitcast(heads, ir.IntType(32)), ir.IntType(64))
+
+    return types.uint64(types.int64, types.int64, types.int64), emit
 
 
 @cache
@@ -108,13 +144,18 @@ def list_firing(
     key, count, words = step_key(coin, step), 0, cells.shape[1]
     for row in range(1, cells.shape[0] - 1):
         for word in range(words):
-            bits = cells[row, word]
+            bits, first = cells[row, word], (row - 1) * (stride - 2) + 64 * word - 1
+            if not (bits and coin.threshold):
+                continue
+            heads = _heads(key, first, coin.threshold - 1)
+            if bits >> _HALF:
+                heads |= _heads(key, first + 32, coin.threshold - 1) << _HALF
+            bits &= heads
             while bits:
                 column = 64 * word + np.int64(trailing_zeros(bits))
-                # Written always and kept only on heads: a branch on a coin is mispredicted.
                 places[count] = row * stride + column
                 bit_numbers[count] = row * words * 64 + column
-                count += fires(coin, key, (row - 1) * (stride - 2) + column - 1)
+                count += 1
                 bits &= bits - ONE
     return count
 

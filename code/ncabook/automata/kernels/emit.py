@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import ceil
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
-from ncabook.automata.kernels.vectors import IR_VECTOR, ir_splat
+from ncabook.automata.kernels.vectors import IR_VECTOR, LANES, ir_splat
 
-_INDEX, _WORD = ir.IntType(64), ir.IntType(32)
+WORD = 64  # bits
+_INDEX, _INT32 = ir.IntType(WORD), ir.IntType(32)
 
 
 def index(value: Any) -> Any:
@@ -48,6 +50,11 @@ class View:
     def transposed(self) -> View:
         return replace(self, down=self.across, across=self.down)
 
+    def pinned(self) -> View:
+        """With its address in a register. LLVM would add an index at each load, which is slower."""
+        kind = ir.FunctionType(self.pointer.type, [self.pointer.type])
+        return replace(self, pointer=self.builder.asm(kind, "", "=r,0", [self.pointer], False))
+
     def load(self, row: Any = 0, column: Any = 0) -> Any:
         return self.builder.load(self._vector(row, column), align=4)
 
@@ -58,8 +65,39 @@ class View:
         """One number, in every lane."""
         return ir_splat(self.builder, self.builder.load(self.at(row, column).pointer))
 
+    def nonzero_columns(self, rows: int, columns: int) -> Any:
+        """A word with a bit for each column: whether any of the rows holds other than 0."""
+        builder, numbers, word = self.builder, ir.VectorType(_INT32, LANES), index(0)
+        for first in range(0, columns, LANES):
+            each = [builder.bitcast(self.load(row, first), numbers) for row in range(rows)]
+            sizes = builder.and_(reduce(builder.or_, each), numbers(2**31 - 1))  # -0 is 0 too
+            flags = builder.icmp_unsigned("!=", sizes, numbers(None))
+            bits = builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _INDEX)
+            word = builder.or_(word, builder.shl(bits, index(first)))
+        return builder.and_(word, index(2**columns - 1))
+
     def _vector(self, row: Any, column: Any) -> Any:
         return self.builder.bitcast(self.at(row, column).pointer, IR_VECTOR.as_pointer())
+
+
+def transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Turn a square of numbers over, by the shuffles that x86 does in one instruction."""
+
+    def riffle(rows: list[Any], apart: int, picks: list[int], later: int) -> list[Any]:
+        masks = picks, [pick + later for pick in picks]
+        kind, found = ir.VectorType(_INT32, LANES), list(rows)
+        for first in (row for row in range(LANES) if not row & apart):
+            for place, mask in zip((first, first + apart), masks, strict=True):
+                found[place] = builder.shuffle_vector(rows[first], rows[first + apart], kind(mask))
+        return found
+
+    # First within each four lanes, then the fours themselves.
+    within = [four + lane for four in range(0, LANES, 4) for lane in (0, LANES, 1, LANES + 1)]
+    fours = [four + lane for four in range(0, 2 * LANES, 8) for lane in range(4)]
+    vectors = riffle(riffle(vectors, 2, within, 2), 1, within, 2)
+    for apart in (4, 8)[: LANES // 8]:
+        vectors = riffle(vectors, apart, fours, 4)
+    return vectors
 
 
 def fetcher(start: View, pace: float) -> Callable[[int], None]:
@@ -69,9 +107,9 @@ def fetcher(start: View, pace: float) -> Callable[[int], None]:
     """
     builder = start.builder
     cursor = cgutils.alloca_once_value(builder, builder.bitcast(start.pointer, cgutils.voidptr_t))
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _WORD, _WORD, _WORD])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
     prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    to_read, second_level, data = _WORD(0), _WORD(2), _WORD(1)
+    to_read, second_level, data = _INT32(0), _INT32(2), _INT32(1)
 
     def fetch(work: int) -> None:
         address = builder.load(cursor)
@@ -79,6 +117,24 @@ def fetcher(start: View, pace: float) -> Callable[[int], None]:
         builder.store(builder.gep(address, [index(ceil(4 * pace * work))]), cursor)
 
     return fetch
+
+
+@contextmanager
+def each_bit(builder: Any, bits: Any) -> Iterator[Any]:
+    """A loop over the places of the ones in a word, from the lowest."""
+    left, body, after = (
+        cgutils.alloca_once_value(builder, bits),
+        builder.append_basic_block(),
+        builder.append_basic_block(),
+    )
+    builder.cbranch(builder.icmp_unsigned("!=", bits, index(0)), body, after)
+    builder.position_at_end(body)
+    now = builder.load(left)
+    yield builder.cttz(now, cgutils.true_bit)
+    rest = builder.and_(now, builder.sub(now, index(1)))
+    builder.store(rest, left)
+    _keep_rolled(builder.cbranch(builder.icmp_unsigned("!=", rest, index(0)), body, after))
+    builder.position_at_end(after)
 
 
 @contextmanager
@@ -94,9 +150,12 @@ def loop(builder: Any, start: Any, stop: Any, step: int = 1) -> Iterator[Any]:
     yield counter
     following = builder.add(counter, index(step), flags=["nsw"])
     counter.add_incoming(following, builder.basic_block)
-    back = builder.cbranch(builder.icmp_signed(goes_on, following, index(stop)), body, after)
-    # LLVM knows a loop's options by their naming themselves first.
-    options = ir.MDValue(builder.module, [], name=str(len(builder.module.metadata)))
-    options.operands = options, builder.module.add_metadata(["llvm.loop.unroll.disable"])
-    back.set_metadata("llvm.loop", options)
+    _keep_rolled(builder.cbranch(builder.icmp_signed(goes_on, following, index(stop)), body, after))
     builder.position_at_end(after)
+
+
+def _keep_rolled(branch: Any) -> None:
+    # LLVM knows a loop's options by their naming themselves first.
+    options = ir.MDValue(branch.module, [], name=str(len(branch.module.metadata)))
+    options.operands = options, branch.module.add_metadata(["llvm.loop.unroll.disable"])
+    branch.set_metadata("llvm.loop", options)

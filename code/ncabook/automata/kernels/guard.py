@@ -37,6 +37,7 @@ def _compare(twin: Any, by_torch: Callable[..., Tensor], rng: np.random.Generato
         parameter.data = _noise(rng, parameter.shape) / parameter.shape[-1] ** 0.5
     state, inputs, mask = _probe(twin.spec, rng)
     firing, pull = Firing.draw(rng, len(state), 0.5), _noise(rng, state.shape)
+    pull[1::2, :, ::3] = 0  # cells with no gradient take another way through the kernel
     fixed = [inputs, mask] if mask is not None else [] if inputs is None else [inputs]
     leaves = [each.requires_grad_() for each in (state, inputs) if each is not None]
 

@@ -1,11 +1,12 @@
 """A rule as the kernels take it: its weights in one array, and code compiled for its shape."""
 
+import math
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ncabook.automata.kernels.cells import Indices
 from ncabook.automata.kernels.jit import routine
 from ncabook.automata.kernels.layout import Matrix, layout_of
 from ncabook.automata.kernels.passes import Backward, Forward
@@ -18,33 +19,33 @@ class Network(NamedTuple):
     channels: int
     features: int
     record_width: int
-    terms: NDArray[np.int64]  # [terms, 2]: a filter, and a tap of the 3x3 block that it reads
+    terms: Indices  # [terms, 2]: a filter, and a tap of the 3x3 block that it reads
     forward: int  # the address of its code
     fixed: int  # where the weights have a row with 1 for each input
     weights: Floats  # [1, all]
 
 
+class Places(NamedTuple):
+    """How a rule's weights, joined end to end, map to the packed ones."""
+
+    parts: dict[str, tuple[slice, tuple[int, ...]]]  # each one's share of the joined, and shape
+    sources: Indices  # of each packed number: among the joined, or else the constants after them
+    gradients: Indices  # of each of the joined, in a gradient
+
+
 def pack(spec: Spec, weights: Weights) -> Network:
-    network, layout = _untrained(spec), layout_of(spec)
-    packed = aligned(1, layout.size)
-    packed[:] = network.weights
-    for name, which, part in _parts(spec, packed[0]):
-        part[...] = weights[name][which].reshape(part.shape)
-    for name, layer in zip(spec.layers(), layout.layers, strict=True):
-        matrix = weights[f"{name}.weight"]
-        if layer.widens:
-            _matrix(packed[0], layer.back, *matrix.shape)[:] = matrix
-        else:
-            _matrix(packed[0], layer.ahead, *matrix.T.shape)[:] = matrix.T
+    network, places = _untrained(spec), _places(spec)
+    joined = np.concatenate([*(weights[name] for name in places.parts), network.weights], axis=None)
+    packed = aligned(*network.weights.shape)
+    joined.astype(np.float32, copy=False).take(places.sources, out=packed[0], mode="clip")
     return Network(*network[:-1], packed)
 
 
 def unpack(spec: Spec, gradient: Floats) -> dict[str, Floats]:
     """A gradient that is laid out as the weights are, by the weights' names."""
-    found = {name: np.empty(shape, np.float32) for name, shape in _shapes(spec).items()}
-    for name, which, part in _parts(spec, gradient):
-        found[name][which].reshape(part.shape)[...] = part
-    return found
+    places = _places(spec)
+    joined = gradient.take(places.gradients)
+    return {name: joined[part].reshape(shape) for name, (part, shape) in places.parts.items()}
 
 
 @cache
@@ -57,29 +58,36 @@ def _code(kind: Any, spec: Spec) -> int:
     return routine(f"{kind.__name__} {LANES} {layout}", lambda *given: kind(layout, *given).write())
 
 
-_shapes = cache(Spec.shapes)
+def _put(flat: np.ndarray, place: Matrix, values: np.ndarray) -> None:
+    rows, columns = values.shape
+    flat[place.start :][: rows * place.stride].reshape(rows, -1)[:, :columns] = values
 
 
-def _matrix(flat: Floats, place: Matrix, rows: int, columns: int) -> Floats:
-    return flat[place.start : place.start + rows * place.stride].reshape(rows, -1)[:, :columns]
+@cache
+def _places(spec: Spec) -> Places:
+    layout, parts, numbers, count = layout_of(spec), {}, {}, 0
+    for name, shape in spec.shapes().items():
+        start, count = count, count + math.prod(shape)
+        parts[name], numbers[name] = (
+            (slice(start, count), shape),
+            np.arange(start, count).reshape(shape),
+        )
 
-
-def _parts(spec: Spec, flat: Floats) -> list[tuple[str, Any, Floats]]:
-    """Views of the weights that have gradients, each with its name and its index under it."""
-    layout, parts = layout_of(spec), list[tuple[str, Any, Floats]]()
-    for each in layout.filters:
-        if each.kind == "learned" and each.weights is not None:
-            taps = _matrix(flat, Matrix(each.weights, layout.lanes), 9, spec.features)
-            parts.append(("learned", len(parts), taps.T))
+    sources = np.arange(count, count + layout.size)
+    learned = [
+        each.weights
+        for each in layout.filters
+        if each.kind == "learned" and each.weights is not None
+    ]
+    for first, taps in zip(learned, numbers.get("learned", ()), strict=True):
+        _put(sources, Matrix(first, layout.lanes), taps.reshape(-1, 9).T)
     for name, layer in zip(spec.layers(), layout.layers, strict=True):
-        if layer.widens:
-            matrix = _matrix(flat, layer.ahead, layer.inputs, layer.outputs).T
-        else:
-            matrix = _matrix(flat, layer.back, layer.outputs, layer.inputs)
-        parts.append((f"{name}.weight", ..., matrix))
+        _put(sources, layer.ahead, numbers[f"{name}.weight"].T)
+        _put(sources, layer.back, numbers[f"{name}.weight"])
         if layer.bias is not None:
-            parts.append((f"{name}.bias", ..., flat[layer.bias : layer.bias + layer.outputs]))
-    return parts
+            _put(sources, Matrix(layer.bias, layer.outputs), numbers[f"{name}.bias"][None])
+    # A matrix is packed twice, and its gradient lies where it first comes.
+    return Places(parts, sources, np.unique(sources, return_index=True)[1][:count])
 
 
 @cache
@@ -89,8 +97,8 @@ def _untrained(spec: Spec) -> Network:
     flat = np.zeros(layout.size, np.float32)
     for stencil, each in zip(spec.filters(), layout.filters, strict=True):
         if each.weights is not None and not isinstance(stencil, str):
-            taps = _matrix(flat, Matrix(each.weights, layout.lanes), len(each.taps), features)
-            taps[:] = stencil.take(each.taps)[:, None]
+            taps = stencil.take(each.taps)[:, None].repeat(features, axis=1)
+            _put(flat, Matrix(each.weights, layout.lanes), taps)
     flat[layout.fixed :][channels:features] = 1
     flat[layout.carried :][0 if spec.residual else channels : features] = 1
     if layout.floor is not None:

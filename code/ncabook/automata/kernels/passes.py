@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 from numba.core import cgutils
 
-from ncabook.automata.kernels.emit import View, fetcher, index, loop
+from ncabook.automata.kernels.emit import WORD, View, fetcher, index, loop
 from ncabook.automata.kernels.layout import Filter, Layout
-from ncabook.automata.kernels.matmul import product
+from ncabook.automata.kernels.matmul import SPARE_ROWS, Product
 from ncabook.automata.kernels.vectors import (
     IR_VECTOR,
     IR_ZERO,
@@ -19,6 +20,7 @@ from ncabook.automata.kernels.vectors import (
     ir_multiply_add,
 )
 
+FEW = 4  # idle cells in a tile: so many are not worth closing up
 TILE = 48  # cells at a time, so that their records stay in the nearest caches
 
 
@@ -45,11 +47,10 @@ class Pass:
         return fetcher(tile, self.layout.record_width / (products * work))
 
     @contextmanager
-    def each_cell(self, first: Any, size: Any, column: Any) -> Iterator[tuple[Any, View]]:
+    def each_cell(self, places: Any, size: Any, column: Any) -> Iterator[tuple[Any, View]]:
         """Each row of a tile, and where its cell lies in the grid."""
         with loop(self.builder, 0, size) as row:
-            place = self.builder.load(self.builder.gep(self.places, [self.builder.add(first, row)]))
-            yield row, self.grid.at(place, column)
+            yield row, self.grid.at(self.builder.load(self.builder.gep(places, [row])), column)
 
     def neighbour(self, cell: View, tap: int) -> View:
         return cell.at(self.builder.mul(self.stride, index(tap // 3 - 1))).at(tap % 3 - 1)
@@ -79,11 +80,12 @@ class Forward(Pass):
         builder, layers, keep = self.builder, self.layout.layers, self.rest[0]
         with loop(builder, 0, self.count, TILE) as first:
             size, out = self.tile_size(first), self.cells.at(first)
+            places = builder.gep(self.places, [first])
             tile = self.records.at(builder.mul(first, keep))  # unless kept, one tile serves
             fetch = self.fetcher(tile.at(builder.mul(keep, index(TILE))), 1)
-            self.perceive(first, size, tile)
+            self.perceive(places, size, tile)
             for layer, following in zip(layers, [*layers[1:], None], strict=True):
-                product(
+                Product(
                     tile.at(0, following.column) if following else out,
                     tile.at(0, layer.column),
                     self.weights.part(*layer.ahead),
@@ -91,16 +93,17 @@ class Forward(Pass):
                     fetch,
                     start=None if layer.bias is None else self.weights.part(layer.bias, 0),
                     rectify=bool(following),
-                )
-            self.finish(first, size, tile, out)
+                    sparse=bool(layer.column),
+                ).write()
+            self.finish(places, size, tile, out)
 
-    def perceive(self, first: Any, size: Any, tile: View) -> None:
+    def perceive(self, places: Any, size: Any, tile: View) -> None:
         """A filter's last vector spills past its block. Columns run backwards, to cover that."""
         layout, builder = self.layout, self.builder
         taps = sorted({tap for each in layout.filters for tap in each.taps})
         with loop(builder, layout.lanes - LANES, -1, -LANES) as column:
             weights = self.tap_weights(column)
-            with self.each_cell(first, size, column) as (row, cell):
+            with self.each_cell(places, size, column) as (row, cell):
                 block = {tap: self.neighbour(cell, tap).load() for tap in taps}
                 record = tile.at(row, column)
                 for place, each in enumerate(layout.filters):
@@ -114,12 +117,12 @@ class Forward(Pass):
                 for tap, note in layout.notes.items():
                     record.store(block[tap], 0, note)
 
-    def finish(self, first: Any, size: Any, tile: View, out: View) -> None:
+    def finish(self, places: Any, size: Any, tile: View, out: View) -> None:
         layout, builder = self.layout, self.builder
         with loop(builder, 0, layout.channels, LANES) as column:
             rows = self.weights.at(0, column)
             carried = rows.load(0, layout.carried)
-            with self.each_cell(first, size, column) as (row, cell):
+            with self.each_cell(places, size, column) as (row, cell):
                 new = builder.fadd(ir_gate(builder, cell.load(), carried), out.load(row, column))
                 if layout.floor is not None:
                     new = ir_maximum(builder, rows.load(0, layout.floor), new)
@@ -142,34 +145,70 @@ class Backward(Pass):
         tiles = builder.udiv(builder.add(self.count, index(TILE - 1)), index(TILE))
         start = builder.mul(builder.sub(tiles, index(1)), index(TILE))
         with loop(builder, start, -1, -TILE) as first:
-            size, tile, after = self.tile_size(first), self.records.at(first), self.cells.at(first)
-            fetch = self.fetcher(tile.at(-TILE), 2)
+            fetch = self.fetcher(self.records.at(first).at(-TILE), 2)
+            size, tile, places = self.to_blame(first, errors.at(TILE + SPARE_ROWS))
+            after = self.cells.at(first)
             for layer in reversed(layers):
                 signal, before = tile.at(0, layer.column), errors.at(0, layer.column)
 
                 back, sizes = self.weights.part(*layer.back), (size, layer.outputs, layer.inputs)
-                product(before, after, back, sizes, fetch, gate=signal if layer.column else None)
+                gate, is_hidden = signal if layer.column else None, layer is not layers[-1]
+                Product(before, after, back, sizes, fetch, gate=gate, sparse=is_hidden).write()
 
                 left, right = (signal, after) if layer.widens else (after, signal)
                 rows, columns = sorted((layer.inputs, layer.outputs))
                 total = totals.part(*(layer.ahead if layer.widens else layer.back))
-                product(total, left.transposed(), right, (rows, size, columns), fetch, start=total)
+                Product(
+                    total, left.transposed(), right, (rows, size, columns), fetch, total
+                ).write()
                 if layer.bias is not None:
                     self.add_rows(totals.at(0, layer.bias), after, size, layer.outputs)
                 after = before
-            self.perceive(first, size, tile, errors, totals)
+            self.perceive(places, size, tile, errors, totals)
 
     def begin(self) -> None:
         layout, builder = self.layout, self.builder
         with loop(builder, 0, layout.channels, LANES) as column:
             carried = self.weights.at(0, column).load(0, layout.carried)
-            with self.each_cell(index(0), self.count, column) as (row, cell):
+            with self.each_cell(self.places, self.count, column) as (row, cell):
                 through = cell.load()
                 if layout.floor is not None:
                     passed = self.records.at(row, column).load(0, layout.result_note)
                     through = ir_gate(builder, through, passed)
                 self.cells.store(through, row, column)
                 cell.store(ir_gate(builder, through, carried))
+
+    def to_blame(self, first: Any, spare: View) -> tuple[Any, View, Any]:
+        """A tile, less the cells whose outputs have no gradient: its size, records and places.
+
+        Their rows of `cells` are closed up in place. The tape may be read again, so it is copied.
+        """
+        builder, layout, size = self.builder, self.layout, self.tile_size(first)
+        records, cells = self.records.at(first), self.cells.at(first)
+        rows, places = (cgutils.alloca_once(builder, index(0).type, TILE) for _ in range(2))
+        counter = cgutils.alloca_once_value(builder, index(0))
+        with loop(builder, 0, size) as row:
+            count = builder.load(counter)
+            builder.store(row, builder.gep(rows, [count]))
+            place = builder.load(builder.gep(self.places, [builder.add(first, row)]))
+            builder.store(place, builder.gep(places, [count]))
+            found = [
+                cells.at(row, column).nonzero_columns(1, min(WORD, layout.channels - column))
+                for column in range(0, layout.channels, WORD)
+            ]
+            matters = builder.icmp_unsigned("!=", reduce(builder.or_, found), index(0))
+            builder.store(builder.add(count, builder.zext(matters, count.type)), counter)
+
+        count = builder.load(counter)
+        has_gaps = builder.icmp_signed("<", builder.add(count, index(FEW)), size)
+        with loop(builder, 0, builder.select(has_gaps, count, index(0))) as row:
+            source = builder.load(builder.gep(rows, [row]))
+            for old, new in ((records, spare), (cells, cells)):
+                for column in range(0, old.down, LANES):
+                    new.store(old.load(source, column), row, column)
+        pointer = builder.select(has_gaps, spare.pointer, records.pointer)
+        places = builder.select(has_gaps, places, builder.gep(self.places, [first]))
+        return builder.select(has_gaps, count, size), replace(records, pointer=pointer), places
 
     def add_rows(self, total: View, matrix: View, rows: Any, columns: int) -> None:
         builder = self.builder
@@ -184,11 +223,11 @@ class Backward(Pass):
             for column, each in sums.items():
                 total.store(builder.load(each), 0, column)
 
-    def perceive(self, first: Any, size: Any, tile: View, errors: View, totals: View) -> None:
+    def perceive(self, places: Any, size: Any, tile: View, errors: View, totals: View) -> None:
         layout = self.layout
         with loop(self.builder, 0, layout.features, LANES) as column:
             weights = self.tap_weights(column)
-            with self.each_cell(first, size, column) as (row, cell):
+            with self.each_cell(places, size, column) as (row, cell):
                 record, block = tile.at(row, column), dict[int, Any]()
                 for place, each in enumerate(layout.filters):
                     error = errors.at(row, column).load(0, place * layout.features)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ncabook.automata.kernels.cells import (
+    NONE,
     Bits,
     Coin,
     Indices,
@@ -25,10 +26,13 @@ from ncabook.automata.kernels.vectors import (
     FLUSH_DENORMALS,
     LANES,
     Floats,
+    Matrix,
     gate,
     load,
+    load_inside,
     splat,
     store,
+    store_inside,
     swap_float_mode,
 )
 from ncabook.automata.spec import ALPHA
@@ -110,36 +114,52 @@ def _end_of_turn(grids: Grids, done: int) -> int:
 @helper
 def _enter(grids: Grids, sample: int, marks: bool) -> None:
     """Copy a sample inside its border. With `marks`, also fill its sets, which start empty."""
-    values, (state, inputs, mask) = grids.state[sample], grids.given
-    _, height, width, channels = state.shape
-    for number in range(values.size):
-        values.flat[number] = 0
-    for y in range(height):
-        for x in range(width):
-            cell, is_inside = (y + 1) * grids.stride + x + 1, mask[sample, y, x]
-            for channel in range(channels):
-                values[cell, channel] = state[sample, y, x, channel] * is_inside
-            for channel in range(inputs.shape[3]):
-                values[cell, channels + channel] = inputs[sample, y, x, channel]
-            if marks:
-                word, shift = (x + 1) >> 6, np.uint64((x + 1) & 63)
-                is_solid = grids.must_live and not values[cell, ALPHA] <= grids.threshold
-                grids.inside[sample, y + 1, word] |= np.uint64(is_inside) << shift
-                grids.occupied[sample, y + 1, word] |= np.uint64(is_inside) << shift
-                grids.solid[sample, y + 1, word] |= np.uint64(is_solid) << shift
+    values, mask = grids.state[sample], grids.given.mask
+    padded, (state, inputs) = matrix_of(values), _matrices(grids.given, sample)
+    _, height, width, channels = grids.given.state.shape
+    for column in range(0, values.shape[1], LANES):
+        for cell in range(len(values)):
+            store(padded, cell, column, splat(0.0))
+        for y in range(height):
+            for x in range(width):
+                cell, row = (y + 1) * grids.stride + x + 1, y * width + x
+                own = load_inside(state, row, column, splat(0.0)) * splat(mask[sample, y, x])
+                store(padded, cell, column, load_inside(inputs, row, column - channels, own))
+    for y in range(height if marks else 0):
+        for word in range(grids.inside.shape[2]):
+            inside = solid = NONE
+            for x in range(max(0, 64 * word - 1), min(width, 64 * word + 63)):
+                shift = np.uint64((x + 1) & 63)
+                inside |= np.uint64(mask[sample, y, x]) << shift
+                if grids.must_live:
+                    alpha = values[(y + 1) * grids.stride + x + 1, ALPHA]
+                    solid |= np.uint64(not alpha <= grids.threshold) << shift
+            grids.inside[sample, y + 1, word] = grids.occupied[sample, y + 1, word] = inside
+            grids.solid[sample, y + 1, word] = solid
 
 
 @helper
 def _leave(grids: Grids, sample: int) -> None:
-    values, (state, inputs, mask) = grids.state[sample], grids.found
-    _, height, width, channels = state.shape
-    for y in range(height):
-        for x in range(width):
-            cell = (y + 1) * grids.stride + x + 1
-            for channel in range(channels):
-                state[sample, y, x, channel] = values[cell, channel] * mask[sample, y, x]
-            for channel in range(inputs.shape[3]):
-                inputs[sample, y, x, channel] = values[cell, channels + channel]
+    values, mask = grids.state[sample], grids.found.mask
+    padded, (state, inputs) = matrix_of(values), _matrices(grids.found, sample)
+    _, height, width, channels = grids.found.state.shape
+    for column in range(0, values.shape[1], LANES):
+        for y in range(height):
+            for x in range(width):
+                found, row = load(padded, (y + 1) * grids.stride + x + 1, column), y * width + x
+                store_inside(state, row, column, found * splat(mask[sample, y, x]))
+                if inputs[1]:
+                    store_inside(inputs, row, column - channels, found)
+
+
+@helper
+def _matrices(plain: Plain, sample: int) -> tuple[Matrix, Matrix]:
+    """A sample's state and inputs, with a row for each cell."""
+    state, inputs = plain.state[sample], plain.inputs[sample]
+    return (
+        (matrix_of(state)[0], 4 * state.shape[2], 4),
+        (matrix_of(inputs)[0], 4 * inputs.shape[2], 4),
+    )
 
 
 @helper
@@ -242,6 +262,8 @@ def backward(network: Network, grids: Grids, scratch: Scratch, totals: Floats) -
             break
         if done == 0:
             _enter(grids, sample, False)
+            for column in range(0, totals.shape[1], LANES):
+                store(matrix_of(totals), sample, column, splat(0.0))
         end = _end_of_turn(grids, done)
         while done < end and work <= LONGEST_CALL:
             done += 1
@@ -251,6 +273,15 @@ def backward(network: Network, grids: Grids, scratch: Scratch, totals: Floats) -
         release(grids.done, sample, done)
     swap_float_mode(mode)
     return PAUSED if work > LONGEST_CALL else FINISHED
+
+
+@kernel
+def add_up(totals: Floats) -> None:
+    """Into the first row: sample by sample, whatever the threads did."""
+    rows = matrix_of(totals)
+    for sample in range(1, len(totals)):
+        for column in range(0, totals.shape[1], LANES):
+            store(rows, 0, column, load(rows, 0, column) + load(rows, sample, column))
 
 
 @helper

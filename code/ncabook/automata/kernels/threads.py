@@ -6,9 +6,9 @@ still run in order, so the number of threads changes no result.
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
-from threading import Event
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import Any
 
 from numba import types
@@ -17,27 +17,50 @@ from ncabook.automata.kernels.cells import Indices
 from ncabook.automata.kernels.jit import helper, intrinsic
 
 TAKEN = -1
+Failures = list[BaseException]
 
 
 @cache
-def _helpers(count: int, process: int) -> ThreadPoolExecutor:
-    """A forked process has none of its parent's threads, so each process gets its own."""
-    return ThreadPoolExecutor(count, thread_name_prefix="ncabook-kernel")
+def _helpers(count: int, process: int) -> SimpleQueue[Callable[[], None]]:
+    """Threads that run what is put in a queue. A forked process needs its own.
+
+    An executor would do, but its futures cost a small rule a twentieth of each update.
+    """
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    for _ in range(count):
+        Thread(target=serve, name="ncabook-kernel", daemon=True).start()
+    return jobs
 
 
-def together(work: Callable[[Event], None], threads: int) -> None:
-    """Call `work` on this thread and on others. Its argument is set when it should give up."""
-    stop = Event()
-    others = [_helpers(threads - 1, os.getpid()).submit(work, stop) for _ in range(threads - 1)]
+def together(work: Callable[[Failures], None], threads: int) -> None:
+    """Call `work` on this thread and on others. It should give up once any has failed."""
+    failures: Failures = []
+
+    def assist(busy: Any) -> None:
+        if busy.acquire(blocking=False):
+            try:
+                work(failures)
+            except BaseException as failure:
+                failures.append(failure)
+            busy.release()
+
+    others = [Lock() for _ in range(threads - 1)]
     try:
-        work(stop)
-    except BaseException:
-        stop.set()
-        wait(others)  # they write to memory that is about to be given back
+        for busy in others:
+            _helpers(threads - 1, os.getpid()).put(partial(assist, busy))
+        work(failures)
+        for busy in others:
+            busy.acquire()  # waits for a thread that has begun, and turns away one that has not
+    except BaseException as failure:
+        failures.append(failure)
         raise
-    for each in others:
-        if not each.cancel():
-            each.result()
+    if failures:
+        raise failures[0]
 
 
 @intrinsic

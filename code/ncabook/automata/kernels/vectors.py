@@ -60,9 +60,10 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, IR_VECTOR)
 
 
-def ir_splat(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(IR_ZERO, scalar, _INT32(0))
-    return builder.shuffle_vector(first, IR_ZERO, ir.Constant(ir.VectorType(_INT32, LANES), None))
+def ir_splat(builder: Any, scalar: Any, lanes: int = LANES) -> Any:
+    zeros = ir.VectorType(scalar.type, lanes)(None)
+    first = builder.insert_element(zeros, scalar, _INT32(0))
+    return builder.shuffle_vector(first, zeros, ir.VectorType(_INT32, lanes)(None))
 
 
 def ir_maximum(builder: Any, left: Any, right: Any) -> Any:
@@ -100,6 +101,39 @@ def load(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
 def store(_typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         builder.store(arguments[3], ir_address(builder, *arguments[:3]), align=4)
+
+    return types.void(MATRIX, types.intp, types.intp, VECTOR), emit
+
+
+def _ir_inside(builder: Any, matrix: Any, column: Any) -> Any:
+    """Which lanes, from that column on, fall inside a matrix that has no gaps between rows."""
+    width = builder.lshr(builder.extract_value(matrix, 1), column.type(2))
+    column, width = (ir_splat(builder, builder.trunc(each, _INT32)) for each in (column, width))
+    return builder.icmp_unsigned("<", builder.add(column, column.type(list(range(LANES)))), width)
+
+
+def _ir_masked(builder: Any, action: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in arguments])
+    name = f"llvm.masked.{action}.v{LANES}f32.p0"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@intrinsic
+def load_inside(_typing: Any, matrix: Any, row: Any, column: Any, elsewhere: Any) -> Any:
+    """`load`, but lanes before or past the row are taken from `elsewhere`."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        address, inside = ir_address(builder, *given[:3]), _ir_inside(builder, given[0], given[2])
+        return _ir_masked(builder, "load", IR_VECTOR, address, _INT32(4), inside, given[3])
+
+    return VECTOR(MATRIX, types.intp, types.intp, VECTOR), emit
+
+
+@intrinsic
+def store_inside(_typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, given: Any) -> None:
+        address, inside = ir_address(builder, *given[:3]), _ir_inside(builder, given[0], given[2])
+        _ir_masked(builder, "store", ir.VoidType(), given[3], address, _INT32(4), inside)
 
     return types.void(MATRIX, types.intp, types.intp, VECTOR), emit
 
