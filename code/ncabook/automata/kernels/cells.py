@@ -91,8 +91,8 @@ def seams_of(height: int, width: int, wraps: bool) -> Indices:
 
 
 @helper
-def _column(cells: Bits, row: int, word: int) -> Any:
-    return cells[row - 1, word] | cells[row, word] | cells[row + 1, word]
+def _column(cells: Bits, word: int) -> Any:
+    return cells.flat[word - cells.shape[1]] | cells.flat[word] | cells.flat[word + cells.shape[1]]
 
 
 @helper
@@ -101,36 +101,35 @@ def dilate(cells: Bits, inside: Bits, seams: Indices, out: Bits) -> None:
     for seam in range(len(seams)):
         far = seams[seam, 3]
         set_bit(cells, seams[seam, 2], cells.flat[far >> 6] >> np.uint64(far & 63) & ONE)
-    rows, words = cells.shape
-    for row in range(1, rows - 1):
-        before, here = NONE, _column(cells, row, 0)
-        for word in range(words):
-            after = _column(cells, row, word + 1) if word + 1 < words else NONE
-            spread = here | here << ONE | here >> ONE | before >> _LAST | after << _LAST
-            out[row, word] = spread & inside[row, word]
-            before, here = here, after
+    # The rows run on as one: what spills from the end of a row lands on the next one's border.
+    first, end = cells.shape[1], cells.size - cells.shape[1]
+    before, here = NONE, _column(cells, first)
+    for word in range(first, end):
+        after = _column(cells, word + 1) if word + 1 < end else NONE
+        spread = here | here << ONE | here >> ONE | before >> _LAST | after << _LAST
+        out.flat[word] = spread & inside.flat[word]
+        before, here = here, after
 
 
 @helper
 def without(cells: Bits, removed: Bits, out: Bits) -> bool:
     """Put the difference in `out`, and say whether any cell is left."""
     left = NONE
-    for row in range(cells.shape[0]):
-        for word in range(cells.shape[1]):
-            out[row, word] = cells[row, word] & ~removed[row, word]
-            left |= out[row, word]
+    for word in range(cells.size):
+        out.flat[word] = bits = cells.flat[word] & ~removed.flat[word]
+        left |= bits
     return left != NONE
 
 
 @helper
 def list_cells(cells: Bits, stride: int, places: Indices) -> int:
     """Write the cells' rows in the padded state to `places`, and return how many there are."""
-    count = 0
-    for row in range(1, cells.shape[0] - 1):
-        for word in range(cells.shape[1]):
-            bits = cells[row, word]
+    count, words = 0, cells.shape[1]
+    for word in range(words):
+        for row in range(1, cells.shape[0] - 1):
+            bits = cells.flat[row * words + word]
             while bits:
-                places[count] = row * stride + 64 * word + np.int64(trailing_zeros(bits))
+                places.flat[count] = row * stride + 64 * word + np.int64(trailing_zeros(bits))
                 count += 1
                 bits &= bits - ONE
     return count
@@ -144,7 +143,7 @@ def list_firing(
     key, count, words = step_key(coin, step), 0, cells.shape[1]
     for row in range(1, cells.shape[0] - 1):
         for word in range(words):
-            bits, first = cells[row, word], (row - 1) * (stride - 2) + 64 * word - 1
+            bits, first = cells.flat[row * words + word], (row - 1) * (stride - 2) + 64 * word - 1
             if not (bits and coin.threshold):
                 continue
             heads = _heads(key, first, coin.threshold - 1)
@@ -153,8 +152,8 @@ def list_firing(
             bits &= heads
             while bits:
                 column = 64 * word + np.int64(trailing_zeros(bits))
-                places[count] = row * stride + column
-                bit_numbers[count] = row * words * 64 + column
+                places.flat[count] = row * stride + column
+                bit_numbers.flat[count] = row * words * 64 + column
                 count += 1
                 bits &= bits - ONE
     return count

@@ -132,7 +132,7 @@ def _enter(grids: Grids, sample: int, marks: bool) -> None:
                 shift = np.uint64((x + 1) & 63)
                 inside |= np.uint64(mask[sample, y, x]) << shift
                 if grids.must_live:
-                    alpha = values[(y + 1) * grids.stride + x + 1, ALPHA]
+                    alpha = values.flat[((y + 1) * grids.stride + x + 1) * values.shape[1] + ALPHA]
                     solid |= np.uint64(not alpha <= grids.threshold) << shift
             grids.inside[sample, y + 1, word] = grids.occupied[sample, y + 1, word] = inside
             grids.solid[sample, y + 1, word] = solid
@@ -215,7 +215,7 @@ def _step(network: Network, grids: Grids, scratch: Scratch, sample: int, step: i
 
     for column in range(0, network.channels, LANES):
         for index in range(count):
-            store(state, places[index], column, load(proposals, index, column))
+            store(state, places.flat[index], column, load(proposals, index, column))
 
     if grids.must_live:
         occupied = grids.occupied[sample]
@@ -224,8 +224,10 @@ def _step(network: Network, grids: Grids, scratch: Scratch, sample: int, step: i
             spare.flat[word] = (occupied.flat[word] | alive.flat[word]) & ~survivors
             occupied.flat[word] = survivors
             solid.flat[word] &= survivors
-            if keep:
-                grids.survivors[sample, step].flat[word] = survivors
+        if keep:
+            kept_set = grids.survivors[sample, step]
+            for word in range(alive.size):
+                kept_set.flat[word] = occupied.flat[word]
         _clear(network, values, stride, spare, places)
     return count
 
@@ -234,8 +236,10 @@ def _step(network: Network, grids: Grids, scratch: Scratch, sample: int, step: i
 def _mark_solid(
     solid: Bits, bits: Indices, count: int, proposals: Floats, first: int, threshold: float
 ) -> None:
+    lanes, highest = proposals.shape[1], np.float32(threshold)
     for index in range(count):  # NaN counts as solid: a state that blew up must not vanish
-        set_bit(solid, bits[index], not proposals[first + index, ALPHA] <= threshold)
+        alpha = proposals.flat[(first + index) * lanes + ALPHA]
+        set_bit(solid, bits.flat[index], not alpha <= highest)
 
 
 @helper
