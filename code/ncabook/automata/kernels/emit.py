@@ -100,6 +100,17 @@ def transposed(builder: Any, vectors: list[Any]) -> list[Any]:
     return vectors
 
 
+def joined(builder: Any, vectors: list[Any], count: int) -> list[Any]:
+    """The first `count` lanes of each, end to end."""
+    found = [vectors[0]] * ceil(len(vectors) * count / LANES)
+    for place in range(count, len(vectors) * count):
+        number = builder.extract_element(vectors[place // count], _INT32(place % count))
+        found[place // LANES] = builder.insert_element(
+            found[place // LANES], number, _INT32(place % LANES)
+        )
+    return found
+
+
 def fetcher(start: View, pace: float) -> Callable[[int], None]:
     """Writes code that asks for memory early: `pace` more numbers for each unit of work done.
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.core import cgutils
 
-from ncabook.automata.kernels.emit import WORD, View, fetcher, index, loop
+from ncabook.automata.kernels.emit import WORD, View, fetcher, index, joined, loop
 from ncabook.automata.kernels.layout import Filter, Layout
 from ncabook.automata.kernels.matmul import SPARE_ROWS, Product
 from ncabook.automata.kernels.vectors import (
@@ -105,7 +105,7 @@ class Forward(Pass):
             weights = self.tap_weights(column)
             with self.each_cell(places, size, column) as (row, cell):
                 block = {tap: self.neighbour(cell, tap).load() for tap in taps}
-                record = tile.at(row, column)
+                record, found = tile.at(row, column), []
                 for place, each in enumerate(layout.filters):
                     values, seen = [block[tap] for tap in each.taps], None
                     if each.kind == "max":
@@ -113,7 +113,12 @@ class Forward(Pass):
                     else:
                         for weight, value in zip(weights[place], values, strict=True):
                             seen = self.add(seen, weight, value)
-                    record.store(seen, 0, place * layout.features)
+                    found.append(seen)
+                apart = layout.features
+                if apart < LANES:  # a store that straddles two cache lines is slow
+                    found, apart = joined(builder, found, apart), LANES
+                for place, seen in enumerate(found):
+                    record.store(seen, 0, place * apart)
                 for tap, note in layout.notes.items():
                     record.store(block[tap], 0, note)
 
@@ -135,6 +140,7 @@ class Backward(Pass):
     """Take the grid's gradient back through the cells that fired, and add to the weights' totals.
 
     `cells` is scratch for the gradient of their outputs, and `errors` for that of a tile.
+    After `errors` there is room for a copy of a tile.
     """
 
     def write(self) -> None:
@@ -146,7 +152,7 @@ class Backward(Pass):
         start = builder.mul(builder.sub(tiles, index(1)), index(TILE))
         with loop(builder, start, -1, -TILE) as first:
             fetch = self.fetcher(self.records.at(first).at(-TILE), 2)
-            size, tile, places = self.to_blame(first, errors.at(TILE + SPARE_ROWS))
+            size, tile, places = self.without_idle(first, errors.at(TILE + SPARE_ROWS))
             after = self.cells.at(first)
             for layer in reversed(layers):
                 signal, before = tile.at(0, layer.column), errors.at(0, layer.column)
@@ -158,9 +164,8 @@ class Backward(Pass):
                 left, right = (signal, after) if layer.widens else (after, signal)
                 rows, columns = sorted((layer.inputs, layer.outputs))
                 total = totals.part(*(layer.ahead if layer.widens else layer.back))
-                Product(
-                    total, left.transposed(), right, (rows, size, columns), fetch, total
-                ).write()
+                sizes = rows, size, columns
+                Product(total, left.transposed(), right, sizes, fetch, start=total).write()
                 if layer.bias is not None:
                     self.add_rows(totals.at(0, layer.bias), after, size, layer.outputs)
                 after = before
@@ -178,8 +183,8 @@ class Backward(Pass):
                 self.cells.store(through, row, column)
                 cell.store(ir_gate(builder, through, carried))
 
-    def to_blame(self, first: Any, spare: View) -> tuple[Any, View, Any]:
-        """A tile, less the cells whose outputs have no gradient: its size, records and places.
+    def without_idle(self, first: Any, spare: View) -> tuple[Any, View, Any]:
+        """A tile, less its cells whose outputs have no gradient: the size, records and places.
 
         Their rows of `cells` are closed up in place. The tape may be read again, so it is copied.
         """

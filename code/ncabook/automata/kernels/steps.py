@@ -79,7 +79,7 @@ class Scratch(NamedTuple):
     sets: Bits  # [3, ...]
     lists: Indices  # [4, cells]
     proposals: Floats  # [cells, features]
-    tile: Floats  # [TILE, record]
+    tile: Floats  # [two tiles, record]
     tape: Indices  # the addresses between which it is blank
 
 

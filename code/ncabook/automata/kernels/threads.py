@@ -41,24 +41,23 @@ def together(work: Callable[[Failures], None], threads: int) -> None:
     """Call `work` on this thread and on others. It should give up once any has failed."""
     failures: Failures = []
 
+    def attempt(action: Callable[..., Any], *arguments: Any) -> None:
+        try:
+            action(*arguments)
+        except BaseException as failure:
+            failures.append(failure)
+
     def assist(busy: Any) -> None:
         if busy.acquire(blocking=False):
-            try:
-                work(failures)
-            except BaseException as failure:
-                failures.append(failure)
+            attempt(work, failures)
             busy.release()
 
     others = [Lock() for _ in range(threads - 1)]
-    try:
-        for busy in others:
-            _helpers(threads - 1, os.getpid()).put(partial(assist, busy))
-        work(failures)
-        for busy in others:
-            busy.acquire()  # waits for a thread that has begun, and turns away one that has not
-    except BaseException as failure:
-        failures.append(failure)
-        raise
+    for busy in others:
+        _helpers(threads - 1, os.getpid()).put(partial(assist, busy))
+    attempt(work, failures)
+    for busy in others:
+        attempt(busy.acquire)  # waits for a thread that has begun, and turns away one that has not
     if failures:
         raise failures[0]
 
