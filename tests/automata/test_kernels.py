@@ -204,6 +204,17 @@ def test_rollouts_keep_their_own_tapes_until_each_is_walked_back():
     torch.testing.assert_close(gradient("kernels"), gradient("torch"), rtol=1e-4, atol=1e-3)
 
 
+@pytest.mark.parametrize("edge", ["zero", "wrap"])
+def test_a_rollout_leaves_nothing_behind_for_the_next(edge):
+    rng = np.random.default_rng(0)
+    rule = randomised(Rule(6, 11, gate="alive", edge=edge), rng)
+    seed = torch.tensor(seed_state(9, 6))[None]
+    first = assert_agree(rule, seed, 3)
+    for crowded in (1 + noise(rng, 1, 9, 9, 6), seed + torch.nan):
+        outcome("kernels", rule, crowded, 3)
+        assert all(map(torch.equal, first, outcome("kernels", rule, seed, 3)))
+
+
 def test_a_state_that_blew_up_is_not_hidden():
     state = torch.tensor(seed_state(7, 6))[None]
     state[0, 3, 3, 3] = torch.nan

@@ -1,7 +1,12 @@
 """A batch's rollout on the kernel, from numpy arrays: the buffers, the tape and the threads."""
 
+from __future__ import annotations
+
 import weakref
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +31,44 @@ from ncabook.automata.weights import Weights
 
 TURNS = 6  # no turn is shorter than this part of the steps
 REEL_BYTES = 2**24  # the tape is taken a reel at a time
+SMALL_ROOM = 2**20  # bytes of states; for more, making new buffers is little of the work
 _used_reels: list[np.ndarray] = []  # fresh memory costs a page fault for every few cells
+_used_rooms: deque[Room] = deque(maxlen=1)
+
+
+class Room:
+    """The buffers of a rollout that depend only on its sizes. The next may use them again."""
+
+    def __init__(self, spec: Spec, shape: tuple[int, ...], threads: int) -> None:
+        self.purpose, (batch, height, width) = (spec, shape, threads), shape
+        layout, cells = layout_of(spec), (height + 2) * (width + 2)
+        words = height + 2, -(-(width + 2) // 64)
+        self.state = aligned(batch, cells, layout.lanes)
+        self.inside, self.solid, self.occupied = np.zeros((3, batch, *words), np.uint64)
+        self.seams = seams_of(height, width, spec.edge == "wrap")
+        self.everywhere, self.nothing = np.ones(shape, bool), np.empty((*shape, 0), np.float32)
+        self.scratches = [
+            kernel.Scratch(
+                np.zeros((3, *words), np.uint64),
+                np.empty((4, cells), np.int64),
+                aligned(cells + SPARE_ROWS, layout.lanes),
+                aligned(2 * (TILE + SPARE_ROWS), layout.record_width),
+                np.zeros(2, np.int64),
+            )
+            for _ in range(threads)
+        ]
+
+    @staticmethod
+    def take(*purpose: Any) -> Room:
+        with suppress(IndexError):
+            if (room := _used_rooms.pop()).purpose == purpose:
+                return room
+        return Room(*purpose)
+
+    def give_back(self, reels: list[np.ndarray]) -> None:
+        _used_reels.extend(reels)
+        if self.state.nbytes <= SMALL_ROOM:
+            _used_rooms.append(self)
 
 
 class BatchRun:
@@ -35,7 +77,6 @@ class BatchRun:
     def __init__(self, spec: Spec, weights: Weights, threads: int, keep: bool) -> None:
         self.spec, self.network, self.threads, self.keep = spec, pack(spec, weights), threads, keep
         self.reels: list[np.ndarray] = []
-        weakref.finalize(self, _used_reels.extend, self.reels)
 
     def forward(
         self,
@@ -45,27 +86,24 @@ class BatchRun:
         inputs: Floats | None,
         mask: np.ndarray | None,
     ) -> Floats:
-        spec, (batch, height, width, _) = self.spec, state.shape
+        spec, (batch, _, width, _) = self.spec, state.shape
         self.threads, must_live = min(self.threads, batch), spec.gate == "alive"
-        nothing = np.empty((batch, height, width, 0), np.float32)
-        mask = np.ones(state.shape[:3], bool) if mask is None else mask
-        given = state, nothing if inputs is None else inputs, mask
-        sets = np.zeros((3, batch, height + 2, -(-(width + 2) // 64)), np.uint64)
-        cells, lanes = (height + 2) * (width + 2), whole_vectors(spec.features)
+        self.room = room = Room.take(spec, state.shape[:3], self.threads)
+        weakref.finalize(self, room.give_back, self.reels)
+        mask = room.everywhere if mask is None else np.array(mask, order="C")
+        inputs = room.nothing if inputs is None else np.ascontiguousarray(inputs)
         recorded = steps * self.keep
         self.grids = grids = kernel.Grids(
-            state=aligned(batch, cells, lanes),
-            given=kernel.Plain(*map(np.ascontiguousarray, given)),
-            found=kernel.Plain(
-                np.empty(state.shape, np.float32), nothing, np.array(mask, order="C")
-            ),
+            state=room.state,
+            given=kernel.Plain(np.ascontiguousarray(state), inputs, mask),
+            found=kernel.Plain(np.empty(state.shape, np.float32), room.nothing, mask),
             stride=width + 2,
-            seams=seams_of(height, width, spec.edge == "wrap"),
-            inside=sets[0],
+            seams=room.seams,
+            inside=room.inside,
             must_live=must_live,
-            threshold=float(np.float32(spec.alive_threshold)),
-            solid=sets[1],
-            occupied=sets[2],
+            threshold=float(spec.alive_threshold),
+            solid=room.solid,
+            occupied=room.occupied,
             seeds=firing.seeds,
             first_step=int(firing.first_step),
             fire_threshold=firing.threshold,
@@ -73,19 +111,9 @@ class BatchRun:
             turn=int(steps if self.threads == 1 else -(-steps // TURNS)),
             done=np.zeros(batch, np.int64),
             blocks=np.empty((batch, recorded, 2), np.int64),
-            survivors=np.empty((batch, recorded * must_live, *sets.shape[2:]), np.uint64),
+            survivors=np.empty((batch, recorded * must_live, *room.inside.shape[1:]), np.uint64),
             backward=backward_code(spec) if self.keep else 0,
         )
-        self.scratches = [
-            kernel.Scratch(
-                np.zeros((3, *sets.shape[2:]), np.uint64),
-                np.empty((4, cells), np.int64),
-                aligned(cells + SPARE_ROWS, lanes),
-                aligned(2 * (TILE + SPARE_ROWS), self.network.record_width),
-                np.zeros(2, np.int64),
-            )
-            for _ in range(self.threads)
-        ]
         self._share(lambda scratch: kernel.forward(self.network, grids, scratch))
         return grids.found.state
 
@@ -104,7 +132,7 @@ class BatchRun:
         return unpack(self.spec, totals[0]) | {"state": found.state, "inputs": found.inputs}
 
     def _share(self, call: Callable[[kernel.Scratch], int]) -> None:
-        free, cells = list(self.scratches), self.grids.state.shape[1]
+        free, cells = list(self.room.scratches), self.grids.state.shape[1]
         step_bytes = (cells + SPARE_ROWS) * (4 * self.network.record_width + 8)
 
         def work(failures: Failures) -> None:

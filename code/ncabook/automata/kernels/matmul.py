@@ -22,7 +22,7 @@ from ncabook.automata.kernels.vectors import (
 
 SPARE_ROWS = 4  # past the last of a matrix whose rows are cells: they are computed four at a time
 # A block's sums, its factors and one broadcast fill the registers: 32 with AVX-512, else 16.
-_SUMS, _WIDTHS = (24, (4, 3)) if LANES == 16 else (12, (2,))
+_SUMS, _WIDTHS = (24, (6, 4, 3)) if LANES == 16 else (12, (2,))
 _SPARSE_ROWS = 8  # in a taller block, too few terms are 0 throughout
 
 
@@ -56,7 +56,7 @@ class Product:
 
     def write(self) -> None:
         builder, (rows, depth, columns), first_row = self.out.builder, self.sizes, 0
-        if self.sparse and depth % LANES == 0 and columns <= LANES // 4:
+        if self.sparse and depth % LANES == 0 and columns <= LANES * 3 // 4:
             first_row = _end_of_bands(builder, 0, rows, LANES)
             with loop(builder, 0, first_row, LANES) as row:
                 self.narrow_block(row)

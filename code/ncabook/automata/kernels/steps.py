@@ -133,7 +133,7 @@ def _enter(grids: Grids, sample: int, marks: bool) -> None:
                 inside |= np.uint64(mask[sample, y, x]) << shift
                 if grids.must_live:
                     alpha = values.flat[((y + 1) * grids.stride + x + 1) * values.shape[1] + ALPHA]
-                    solid |= np.uint64(not alpha <= grids.threshold) << shift
+                    solid |= np.uint64(not alpha <= np.float32(grids.threshold)) << shift
             grids.inside[sample, y + 1, word] = grids.occupied[sample, y + 1, word] = inside
             grids.solid[sample, y + 1, word] = solid
 
