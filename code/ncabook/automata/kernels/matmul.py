@@ -22,7 +22,7 @@ from ncabook.automata.kernels.vectors import (
 
 SPARE_ROWS = 4  # past the last of a matrix whose rows are cells: they are computed four at a time
 # A block's sums, its factors and one broadcast fill the registers: 32 with AVX-512, else 16.
-_SUMS, _WIDTHS = (24, (6, 4, 3)) if LANES == 16 else (12, (2,))
+_SUMS, _WIDTHS = (24, (6, 4, 3)) if LANES == 16 else (12, (3, 5, 2))
 _SPARSE_ROWS = 8  # in a taller block, too few terms are 0 throughout
 
 
@@ -62,7 +62,7 @@ class Product:
                 self.narrow_block(row)
 
         vectors = -(-columns // LANES)
-        widest = next((each for each in _WIDTHS if vectors % each == 0), _WIDTHS[-1])
+        widest = next((each for each in _WIDTHS if vectors % each == 0), 3)
         whole, rest = divmod(vectors, widest)
         if rest == 1 and whole and widest > 2:  # a block one vector wide waits for its loads
             whole, rest = whole - 1, rest + widest
@@ -72,7 +72,8 @@ class Product:
         if isinstance(rows, int):
             end, short = rows - rows % tall, rows % tall
         else:
-            end, short = _end_of_bands(builder, first_row, rows, tall), SPARE_ROWS
+            end = _end_of_bands(builder, first_row, rows, tall)
+            short = SPARE_ROWS if tall > SPARE_ROWS else 0
         for top, bottom, height in [(first_row, end, tall), (end, rows, short)][: 1 + bool(short)]:
             with loop(builder, top, bottom, height) as row:
                 for begin, stop, width in runs:
@@ -143,5 +144,5 @@ def _add(builder: Any, total: Any, left: Any, right: Any) -> None:
 
 def _end_of_bands(builder: Any, first: Any, rows: Any, height: int) -> Any:
     """Where bands of that height must stop, if they may run into the spare rows."""
-    reach = builder.add(rows, index(SPARE_ROWS - 1))
+    reach = builder.add(rows, index(min(height, SPARE_ROWS) - 1))
     return builder.sub(reach, builder.srem(builder.sub(reach, index(first)), index(height)))
