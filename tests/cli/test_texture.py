@@ -60,6 +60,8 @@ def test_strokes_are_woven_with_their_own_settings(texture, tmp_path):
         (["gravel"], "gravel: cannot read"),
         (["thin.png"], "200x20 pixels, and each side needs 48"),
         (["flat.png"], "one flat colour"),
+        (["chess.png"], "blurs to one flat colour. Add --set texture.scales=1"),
+        (["bars.png", "--set", "texture.scales=3"], "Add --set texture.scales=2"),
         ([LEOPARD, "--out", "mine"], "would be overwritten"),
         ([LEOPARD, "--set", "texture.size=40"], "need 48"),
         ([LEOPARD, "--set", "texture.fireRate=1"], "fireRate"),
@@ -73,6 +75,9 @@ def test_strokes_are_woven_with_their_own_settings(texture, tmp_path):
 def test_bad_input_is_refused_before_anything_is_written(texture, tmp_path, arguments, cause):
     Image.new("RGB", (200, 20)).save(tmp_path / "thin.png")
     Image.new("RGBA", (64, 64)).save(tmp_path / "flat.png")
+    rows, columns = np.indices((70, 70))
+    Image.fromarray((rows + columns) % 2 == 0).save(tmp_path / "chess.png")
+    Image.fromarray(columns % 4 < 2).save(tmp_path / "bars.png")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/demo.html").write_text("my own page")
     before = set(tmp_path.rglob("*"))

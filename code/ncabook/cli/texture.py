@@ -1,14 +1,18 @@
 """`ncabook texture`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import ncabook
 from ncabook.cli.options import BackendOption, DeviceOption, ImageArgument, ProfileOption
-from ncabook.lab import Result, Settings
+from ncabook.lab import InputError, Result, Settings
 
+if TYPE_CHECKING:
+    import numpy as np
+
+FLAT = 1e-5  # a range of colour that is only rounding
 POOR_SHARE = 0.75
 TESTS = {
     "scrambled": "the picture's waves, shifted at random",
@@ -42,8 +46,9 @@ def texture(
     from ncabook.cli.memory import require_memory
     from ncabook.cli.own_picture import Folder, load_book
     from ncabook.lab.machine import Resources
-    from ncabook.texture.layered import require_room
-    from ncabook.texture.picture import painted, read_picture
+    from ncabook.texture import layered
+    from ncabook.texture import task as plain
+    from ncabook.texture.picture import painted, quarters, read_picture
     from ncabook.texture.plans import least_side, picture_experiment, picture_reads
 
     resources = Resources(1, device, backend)
@@ -53,10 +58,12 @@ def texture(
     # The experiment reads the picture again; this reading refuses a bad one before work starts.
     settings = Settings(experiment.settings)
     picture, notes = read_picture(image, settings.size, least_side(settings.grid, settings.scales))
+    _require_contrast(quarters(picture).training, settings.scales)
     grid, machine = settings.grid, resources.on_this_machine(book.profile)
-    memory = require_memory(settings, machine, grid, 6 if strokes else 4, "texture.grid")
+    filters = len((layered if strokes else plain).PERCEIVE)
+    memory = require_memory(settings, machine, grid, filters, "texture.grid")
     if strokes:
-        require_room(settings.channels, settings.hidden)
+        layered.require_room(settings.channels, settings.hidden)
     out = out or Path(f"{image.stem}-texture")
     folder = Folder(out, "texture", experiment, "samples.safetensors", "tile.png")
     shown = folder.prepare(painted(picture))
@@ -69,6 +76,22 @@ def texture(
     folder.draw(folder.picture, Image.fromarray(result.arrays("samples")["wide"]))
     typer.echo(_scores(result, settings, "strokeTextures" if strokes else "texture"))
     typer.echo(f"Weights, tile, live demo, scores and receipt: {out}")
+
+
+def _require_contrast(pictures: "np.ndarray", scales: int) -> None:
+    """The loss divides by the spread of each blurred copy."""
+    import torch
+
+    from ncabook.texture.loss import pyramid
+
+    for scale, level in enumerate(pyramid(torch.from_numpy(pictures), scales)):
+        rim = 2**scale - 1  # the blur wraps round
+        inner = level[:, rim : level.shape[1] - rim, rim : level.shape[2] - rim]
+        if (inner - inner[0, 0, 0]).abs().max() < FLAT:
+            raise InputError(
+                "The pattern is so fine and regular that it blurs to one flat colour. "
+                f"Add --set texture.scales={scale}, or enlarge the picture."
+            )
 
 
 def _scores(result: Result, settings: Settings, section: str) -> str:
