@@ -32,7 +32,9 @@ def gallery(
     heading_lines = 1 + max(heading.count("\n") for heading in headings)
     figure, axes = subplots(width=width, height=len(rows) * inches + 0.24 * heading_lines + 0.2)
     extent = (-0.5, len(headings) - 0.5, len(rows) - 0.5, -0.5)
-    axes.imshow(mosaic, extent=extent, interpolation="hanning")  # or thin frames lose sides
+    # Shrinking must blend, or thin frames lose sides. Enlarging must not: it triples the file.
+    shrinks = len(tiles[0][0]) > inches * figure.dpi
+    axes.imshow(mosaic, extent=extent, interpolation="hanning" if shrinks else "nearest")
     axes.set_xticks(range(len(headings)), headings[order])
     axes.set_yticks(range(len(names)), [textwrap.fill(name, NAME_LETTERS) for name in names])
     axes.xaxis.tick_top()
