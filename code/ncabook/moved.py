@@ -56,8 +56,8 @@ SPLIT_PLANS = {
 
 def current(name: str) -> str:
     """Today's spelling of "module" or "module:name". The longest row that fits decides."""
-    fitting = [old for old in MOVED if name == old or name.startswith((f"{old}:", f"{old}."))]
-    old = max(fitting, key=len, default="")
+    starts = (name[:end] for end, letter in enumerate(f"{name}.") if letter in ".:")
+    old = max(filter(MOVED.__contains__, starts), key=len, default="")
     return MOVED.get(old, "") + name.removeprefix(old)
 
 
