@@ -1,11 +1,12 @@
 """Work that is shared between threads."""
 
+import os
 import threading
 import weakref
 
 import pytest
 
-from ncabook.automata.kernels.threads import together
+from ncabook.automata.kernels.threads import _helpers, together
 
 
 def on_three_threads(part):
@@ -64,3 +65,17 @@ def test_idle_threads_hold_on_to_no_work():
     on_three_threads(part)
     del part
     assert freed.wait(60)
+
+
+def test_a_helper_that_comes_too_late_does_not_keep_the_work_alive():
+    def work(failures):
+        pass
+
+    watched, may_go = weakref.ref(work), threading.Event()
+    _helpers(1, os.getpid()).put(may_go.wait)
+    try:
+        together(work, 2)
+        del work
+        assert watched() is None
+    finally:
+        may_go.set()

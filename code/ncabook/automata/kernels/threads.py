@@ -40,6 +40,7 @@ def _helpers(count: int, process: int) -> SimpleQueue[Callable[[], None]]:
 def together(work: Callable[[Failures], None], threads: int) -> None:
     """Call `work` on this thread and on others. It should give up once any has failed."""
     failures: Failures = []
+    offered = [work]
 
     def attempt(action: Callable[..., Any], *arguments: Any) -> None:
         try:
@@ -49,7 +50,7 @@ def together(work: Callable[[Failures], None], threads: int) -> None:
 
     def assist(busy: Any) -> None:
         if busy.acquire(blocking=False):
-            attempt(work, failures)
+            attempt(lambda: offered[0](failures))
             busy.release()
 
     others = [Lock() for _ in range(threads - 1)]
@@ -58,6 +59,7 @@ def together(work: Callable[[Failures], None], threads: int) -> None:
     attempt(work, failures)
     for busy in others:
         attempt(busy.acquire)  # waits for a thread that has begun, and turns away one that has not
+    offered.clear()  # or a job that is still queued would keep the rollout's tape from the next
     if failures:
         raise failures[0]
 
