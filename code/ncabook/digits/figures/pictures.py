@@ -39,7 +39,7 @@ def argument(examples: Result, lang: str) -> Plate:
 
 def families(examples: Result, lang: str) -> Plate:
     t, read = translator(lang), examples.arrays("read")
-    figure, panels = subplots(2, 3, height=4.6)
+    figure, panels = subplots(2, 3, height=5.2)
     shown = [name for name in CASES if name in read and name not in NUMERALS]
     for axes, name in zip(panels.flat, shown, strict=True):
         _show(axes, read[name][0, :, :40] if name == "touching" else read[name][0], t(CASES[name]))
