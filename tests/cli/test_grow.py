@@ -118,7 +118,7 @@ def test_memory_is_checked_against_the_settings_not_the_profile(monkeypatch):
 def test_a_run_that_blows_up_exits_1_and_says_what_to_change(grow):
     code, _, message = grow(RING, "--set", "picture.learningRate=1e6")
     assert code == 1
-    assert "Lower learningRate" in message
+    assert "Lower the learning rate" in message and "learningRate" in message
     assert "Traceback" not in message
 
 

@@ -135,7 +135,7 @@ def test_a_cluster_with_no_worker_or_with_other_code_is_refused(book, cluster):
     cluster.add_worker(rule_edit=("0.01", "0.02"))
     cluster.wait_for_workers()
     assert "is refused: its code differs in toy.rule" in refusal()
-    book.edit("data/profiles.yml", "  free:\n", "  free:\n    ramGb: 1\n")
+    book.edit("data/profiles.yml", "ramGb: 0.1", "ramGb: 1")
     cluster.add_worker(memory="500MB")
     cluster.wait_for_workers()
     assert "needs 1 GB, above its --memory-limit" in refusal()
