@@ -130,7 +130,9 @@ def test_a_download_runs_in_an_empty_folder(smoke_folder, smoke_site, book_at, t
             code = f"exec(capped({''.join(cell['source'])!r}, {most}, 'lab'))"
             cell["source"] = f"from ncabook.lab.cells import capped\n{code}"
     (tmp_path / "in.ipynb").write_text(json.dumps(notebook))
-    empty = book_at(tmp_path, {"NCABOOK_CACHE": str(smoke_folder / "cache"), "TQDM_DISABLE": "1"})
+    # One thread, as the build's workers have: the rounding of torch's sums depends on it.
+    given = {"TQDM_DISABLE": "1", "OMP_NUM_THREADS": "1"}
+    empty = book_at(tmp_path, {"NCABOOK_CACHE": str(smoke_folder / "cache"), **given})
     empty.run("papermill", "in.ipynb", "out.ipynb")
     before, after = (
         [cell["outputs"] for cell in json.loads(path.read_bytes())["cells"] if "outputs" in cell]
