@@ -82,10 +82,10 @@ def _require_contrast(pictures: "np.ndarray", scales: int) -> None:
     """The loss divides by the spread of each blurred copy."""
     import torch
 
-    from ncabook.texture.loss import pyramid
+    from ncabook.texture.loss import margin, pyramid
 
     for scale, level in enumerate(pyramid(torch.from_numpy(pictures), scales)):
-        rim = 2**scale - 1  # the blur wraps round
+        rim = margin(scale, side=1)  # the blur wraps round
         inner = level[:, rim : level.shape[1] - rim, rim : level.shape[2] - rim]
         if (inner - inner[0, 0, 0]).abs().max() < FLAT:
             raise InputError(
