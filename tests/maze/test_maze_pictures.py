@@ -335,6 +335,18 @@ def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
         pytest.param("clean", 612, id="a-dot-between-two-doors"),
         pytest.param("clean", 649, id="a-dot-in-front-of-a-door"),
         pytest.param("clean", 12733, id="dots-wider-than-the-walls-that-hem-them-in"),
+        pytest.param("clean", 20136, id="light-walls-in-a-margin-as-wide-as-they"),
+        pytest.param("clean", 21357, id="a-dot-that-plugs-a-door"),
+        pytest.param("clean", 22880, id="grey-pixels-among-black-ones"),
+        pytest.param("clean", 24181, id="a-dot-that-fills-an-opening-between-hairlines"),
+        pytest.param("wide-dots", 20024, id="a-dot-where-a-black-wall-turns-pale"),
+        pytest.param("huge-dots", 20005, id="a-dot-that-hides-the-wall-between-two-others"),
+        pytest.param("huge-dots", 20040, id="a-dot-that-hides-a-corner-of-the-outer-wall"),
+        pytest.param("spoiled", 20293, id="doors-that-noise-has-made"),
+        pytest.param("spoiled", 20299, id="a-door-in-a-wall-that-is-in-doubt"),
+        pytest.param("spoiled", 20705, id="a-soft-shadow-as-wide-as-a-wall"),
+        pytest.param("spoiled", 20706, id="pale-hairlines-that-jpeg-has-broken"),
+        pytest.param("spoiled", 22519, id="paper-that-is-brightest-at-the-edge"),
         pytest.param("spoiled", 12173, id="pale-walls-little-above-the-noise"),
         pytest.param("spoiled", 12397, id="more-grain-than-ink"),
         pytest.param("spoiled", 12866, id="a-pale-wall-wiped-out-with-a-dots-blur"),
@@ -395,11 +407,29 @@ def test_a_dot_that_lies_over_a_wall_opens_no_door_in_it():
     assert shortest_length(read_maze(image, goal=(60, 20))) == 26 + 2 * 58
 
 
-def test_an_outlined_dot_is_refused_and_not_called_unreachable():
+def test_a_dots_outline_does_not_wall_it_in():
     image, pen = room()
     pen.circle((20, 20), 6, "green", outline="black")
+    assert shortest_length(read_maze(image, goal=(60, 20))) == 40 + 2 * 58
+    pen.circle((20, 20), 9, "green", outline="black", width=3)
     with pytest.raises(InputError, match="no outline"):
         read_maze(image, goal=(60, 20))
+
+
+def test_a_mark_that_fills_a_slot_in_a_thick_wall_does_not_seal_it():
+    image, pen = room()
+    pen.rectangle((2, 2, 38, 15), "black")
+    pen.rectangle((19, 3, 21, 15), "green")
+    assert shortest_length(read_maze(image, goal=(20, 60))) == 51
+
+
+@pytest.mark.parametrize("quality", [75, 90])
+def test_an_ordinary_jpeg_of_black_lines_is_answered_though_its_dots_touch_them(quality):
+    image, pen = room()
+    for x, colour in (30, "green"), (49, "red"):
+        pen.circle((x, 10), 8, colour)
+    image.save(file := io.BytesIO(), "JPEG", quality=quality)
+    assert shortest_length(read_maze(Image.open(file))) == pytest.approx(19 + 2 * 68, abs=4)
 
 
 @pytest.mark.parametrize("scale", [1, 2, 9])

@@ -13,7 +13,7 @@ from typing import Any
 from ncabook.errors import InputError
 from ncabook.maze.files import picture, symbols, table, text
 from ncabook.maze.files.drawing import MAX_SIDE, Drawing, Hints
-from ncabook.maze.files.ends import Reading, UnclearPicture, check_route, with_ends
+from ncabook.maze.files.ends import Reading, UnclearPicture, settled, with_ends
 from ncabook.maze.grid import Maze, Point, Walls
 from ncabook.pictures import Picture, is_array, name_of
 
@@ -23,9 +23,7 @@ __all__ = ["MAX_SIDE", "Hints", "Reading", "UnclearPicture", "read", "read_maze"
 def read(source: Picture, hints: Hints) -> Reading:
     """A maze, with an account of how its file was understood."""
     with _naming(source):
-        reading = with_ends(_drawing(source, hints), hints)
-        check_route(reading)
-        return reading
+        return settled(with_ends(_drawing(source, hints), hints), hints)
 
 
 def read_maze(

@@ -1,6 +1,6 @@
 """Choose the ends, keep the path from going round the outside, and see that it is in no doubt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -200,40 +200,47 @@ def _closed(walls: Walls, outline: Outline, ends: dict[str, Point], hints: Hints
     return closed
 
 
-def check_route(reading: Reading) -> None:
-    """Refuse a picture unless it has one route, however its doubts are settled.
+def settled(reading: Reading, hints: Hints) -> Reading:
+    """With every doubt as wall, if the route is the same however those are settled; else refused.
 
     With every doubt as floor, the route is as short as it can be. If it can be followed with every
     doubt as wall, then all readings between those two agree.
     """
-    maze, doubts = reading.maze, reading.drawing.doubts
-    doubt = np.logical_or.reduce([np.zeros_like(maze.walls), *doubts.values()])
-    doubt &= maze.walls == reading.drawing.walls  # the outside stays as it was settled
+    maze, drawing = reading.maze, reading.drawing
+    doubt = np.logical_or.reduce([np.zeros_like(maze.walls), *drawing.doubts.values()])
+    doubt &= maze.walls == drawing.walls  # the outside stays as it was settled
     doubt[*np.transpose([maze.start, maze.goal])[::-1]] = False
     if not doubt.any():
-        return
+        return reading
     from ncabook.maze.bfs import shortest_path  # slow to load, and most files have no doubts
 
-    route = shortest_path(Maze(maze.walls & ~doubt, maze.start, maze.goal))
+    least, most = replace(maze, walls=maze.walls & ~doubt), replace(maze, walls=maze.walls | doubt)
+    route, other = shortest_path(least), shortest_path(most)
+
+    def refusal(what: str, cause: str) -> UnclearPicture:
+        shown = _both(least.walls, most.walls, route, other)
+        return UnclearPicture(f"can be read in two ways, which give {what}. {cause}", shown)
+
+    if DOOR in reading.sources.values():  # noise makes doors of its own
+        again = with_ends(replace(drawing, walls=drawing.walls & ~doubt), hints).maze
+        if abs(np.subtract((again.start, again.goal), (maze.start, maze.goal))).max() > SWAY:
+            raise refusal("different doors", "Draw a green and a red dot, or give the ends")
     if route is None:
-        return
+        return reading
     line = np.zeros_like(doubt)
     line[*np.transpose(route)[::-1]] = True
     near = ndimage.maximum_filter(line, 2 * min(SWAY, usual_run(~maze.walls) - 1) + 1)
 
     def is_barred_by(cells: Mask) -> bool:
-        ways, _ = ndimage.label(near & ~(maze.walls & ~doubt) & ~(cells & doubt))
+        ways, _ = ndimage.label(near & ~least.walls & ~(cells & doubt))
         return bool(ways[maze.start[::-1]] != ways[maze.goal[::-1]])
 
-    if is_barred_by(doubt):
-        other = shortest_path(Maze(maze.walls | doubt, maze.start, maze.goal))
+    if is_barred_by(doubt) and len(other or ()) != len(route):
         lengths = [f"length {len(way) - 1:,}" if way else "no path" for way in (other, route)]
-        cause = max(doubts, key=lambda cause: is_barred_by(doubts[cause]))
-        raise UnclearPicture(
-            f"can be read in two ways, which give different routes ({', or '.join(lengths)}). "
-            + cause,
-            _both(maze.walls & ~doubt, maze.walls | doubt, route, other),
-        )
+        cause = max(drawing.doubts, key=lambda cause: is_barred_by(drawing.doubts[cause]))
+        raise refusal(f"different routes ({', or '.join(lengths)})", cause)
+    fringe = ndimage.maximum_filter(least.walls, 5)  # as wall, it would only lengthen the route
+    return replace(reading, maze=replace(maze, walls=maze.walls | doubt & ~fringe))
 
 
 def _both(walls: Walls, others: Walls, *routes: list[Point] | None) -> Image.Image:

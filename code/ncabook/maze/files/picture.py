@@ -1,10 +1,11 @@
 """A maze in a picture, at one cell a pixel.
 
-One measure is taken: each pixel's ink, which is how much darker it is than the paper beneath.
-Ink that stands clear of the picture's noise is wall. What the picture does not settle is put in
-doubt, and `ends.check_route` refuses the picture if the route depends on it.
+One measure is taken: each pixel's ink, which is how much darker it is than the paper beneath. The
+picture is then read twice: for what is surely wall, and for all that may be. What lies between is
+in doubt, and `ends.settled` refuses the picture if the route depends on it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import ndimage
 
 from ncabook.errors import InputError
 from ncabook.maze.files import dots
-from ncabook.maze.files.dots import FAINTEST, LUMA, Pixels, Shades, darker
+from ncabook.maze.files.dots import FAINTEST, LUMA, Labels, Shades, darker
 from ncabook.maze.files.drawing import (
     TOUCHING,
     Drawing,
@@ -21,16 +22,19 @@ from ncabook.maze.files.drawing import (
     Mask,
     check_size,
     evidence_of_walls,
+    find_outline,
     sizes_of,
     usual_run,
 )
+from ncabook.maze.files.hidden import look_under
 from ncabook.maze.grid import Walls
 from ncabook.pictures import Picture, open_picture
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 MARKING = {"start": "draw a green dot", "goal": "draw a red dot"}
-DOUBT = 1.4  # ink within this factor of the faintest wall's may be wall or floor
-CLEAR = 3  # times the noise: a wall this strong is nowhere lost in it
+QUIET = FAINTEST / 1.4  # the noise that even a clean picture is taken to have
+PALEST = 0.1  # of the main walls' ink: a picture must be clean enough to show a wall this pale
+THIN = 3  # pixels: noise can wipe out a wall, and blur can fill a passage, that is no wider
 
 FAINT = (
     "It has faint marks, blur or noise that may or may not be wall. Use a cleaner copy, or give "
@@ -46,8 +50,10 @@ HIDDEN = "A dot may hide a wall. Draw it smaller than its passage, with no outli
 class Page(NamedTuple):
     ink: Shades
     span: float  # the ink of the main walls
-    shadow: Shades  # the ink of the paper itself
+    paper: Shades  # as it is lit
+    white: float  # the paper in full light
     breadth: int  # whatever is broader than this is paper
+    is_crisp: bool  # it has only a few shades, so no blur and no noise
 
 
 def read(source: Picture, hints: Hints) -> Drawing:
@@ -55,27 +61,33 @@ def read(source: Picture, hints: Hints) -> Drawing:
         raise InputError(f"for a picture, --walls is dark or light, not {hints.walls!r}")
     image, notes = _open(source)
     pixels = np.asarray(image)  # [height, width, 3]
-    marks, tint = dots.find(pixels, hints)
-    bare = tint < 1
+    marks, cores = dots.find(pixels, hints)
+    bare = cores == 0
     drawing = Drawing(np.zeros_like(bare), "none", notes, marks, "pixels", MARKING, picture=image)
     if max(np.ptp(pixels[..., k][bare]) for k in range(3)) <= FAINTEST:  # all floor, or all wall
         drawing.walls = bare & (pixels.mean() < 128 and not (hints.walls or marks))
         return drawing
 
-    page = _page(pixels, bare, hints)
-    drawing.wall_name = hints.walls or _wall_shade(page, tint, hints)
-    if drawing.wall_name == "light":
-        page = _page(~pixels, bare, hints)
-    smeared = (tint > 0.02) & ~ndimage.maximum_filter(~bare, 3) & (page.ink > 2 * FAINTEST)
-    lumps = dots.lumps(page.ink, tint)
-    covered = dots.erase(page.ink, tint)
+    grey = pixels @ LUMA
+    page = _page(grey, cores, hints)
+    drawing.wall_name = hints.walls or _wall_shade(grey, page, cores, hints)
+    opposite = "light" if drawing.wall_name == "dark" else "dark"
+    drawing.advice = f"if the walls are {opposite}, give --walls {opposite}"
+    if opposite == "dark":
+        page = _page(255 - grey, cores, hints)
+
+    erased = dots.erase(page.ink, pixels, page.paper / page.white, cores)
+    page, doubts = page._replace(ink=erased.ink), drawing.doubts
     if hints.contrast:
         walls = page.ink > hints.contrast * page.span
     else:
-        walls, drawing.doubts = _walls(page, covered, smeared, lumps, hints, notes)
-    drawing.walls, drawing.doubts[HIDDEN] = dots.look_under(walls & ~covered, covered, marks)
-    opposite = "light" if drawing.wall_name == "dark" else "dark"
-    drawing.advice = f"if the walls are {opposite}, give --walls {opposite}"
+        walls, doubts[FAINT], doubts[PATCH] = _walls(page, erased, hints, notes)
+    least, doubts[HIDDEN] = look_under(walls, erased, cores)
+    drawing.walls = least | doubts[HIDDEN]
+    for x, y in (mark.cell for found in marks.values() for mark in found):
+        drawing.walls[y, x] = False
+    if ((most := walls | doubts.get(FAINT, False)) != walls).any():
+        doubts[HIDDEN] |= np.logical_or(*look_under(most, erased, cores)) & ~most & ~least
     return drawing
 
 
@@ -89,88 +101,114 @@ def _open(source: Picture) -> tuple[Image.Image, list[str]]:
     return Image.alpha_composite(page, image).convert("RGB"), notes
 
 
-def _page(pixels: Pixels, bare: Mask, hints: Hints) -> Page:
+def _page(grey: Shades, cores: Labels, hints: Hints) -> Page:
     """The paper, as it is lit, is what remains when the dark strokes are closed over."""
-    grey = pixels @ LUMA
-    detail = grey - ndimage.uniform_filter(grey, max(grey.shape) // 4 + 5)
+    bare, detail = cores == 0, grey - ndimage.uniform_filter(grey, max(grey.shape) // 4 + 5)
     dark = darker(detail / 2 + 128, bare) & bare
     thickness, corridor = usual_run(dark), usual_run(~dark)
     breadth = max(round(1.5 * thickness) + 4, min(corridor // 2, 4 * thickness + 6)) | 1
+    is_crisp = bool(np.count_nonzero(np.bincount(grey.astype(np.uint8).ravel())) <= 16)
     # Sharpening, resizing and JPEG give an edge a bright halo, which is neither paper nor passage.
-    halo = int(corridor > 3 and not Image.fromarray(pixels).getcolors(16))
-    paper = ndimage.grey_opening(pixels, (1 + 2 * halo, 1 + 2 * halo, 1))
-    sample = paper[~darker(grey, bare) & bare][:: 1 + grey.size // 10**5]
-    white = sample[np.argsort(sample @ LUMA)[len(sample) * 3 // 4]].astype(np.float32).clip(1)
-    for box in ndimage.find_objects(ndimage.label(ndimage.maximum_filter(~bare, 7))[0]):
-        ground = np.vstack([pixels[box][bare[box] & ~dark[box]], white])
-        paper[box][~bare[box]] = np.quantile(ground, 0.75, axis=0)  # as if there were no dot
-    for plane, edge in zip(np.moveaxis(paper, 2, 0), white, strict=True):
-        plane[:] = ndimage.grey_closing(plane, breadth, mode="constant", cval=edge).clip(1)
+    halo = int(corridor > THIN and not is_crisp)
+    paper = ndimage.grey_opening(grey, 1 + 2 * halo)
+    white = max(1.0, float(np.quantile(paper[~darker(grey, bare) & bare], 0.75)))
+    dots.paint_out(paper, cores, breadth)
+    paper = ndimage.grey_closing(paper, breadth, mode="constant", cval=paper.max()).clip(1)
     # No shadow is as dark as the darkest walls.
-    darkest = max(white @ LUMA / 4, (white @ LUMA + 7 * np.quantile(grey[dark], 0.01)) / 8)
-    paper[(paper @ LUMA < darkest) | bool(hints.contrast)] = white
-    ink = (white - white * pixels / paper).clip(0) @ LUMA
+    darkest = max(white / 4, (white + 7 * np.quantile(grey[dark], 0.01)) / 8)
+    paper[(paper < darkest) | bool(hints.contrast)] = white
+    ink = (white - white * grey / paper).clip(0)
     ink = np.maximum(ink, ndimage.grey_closing(ink * (ink > 2 * FAINTEST), 1 + halo))
-    return Page(ink, float(np.quantile(ink[dark], 0.95)), (white - paper).clip(0) @ LUMA, breadth)
+    return Page(ink, float(np.quantile(ink[dark], 0.95)), paper, white, breadth, is_crisp)
 
 
-def _strokes(ink: Shades, level: float) -> Walls:
+def _strokes(ink: Shades, level: float, least_share: float = 0.0) -> Walls:
     """All that is over `level`, out to where it fades to a fraction of its own strength."""
     marked, strength = ink > level, ndimage.maximum_filter(ink, 5)
     strength[~marked | (ink < 0.4 * strength)] = 255
     # The weakest stroke nearby sets the bar, so that a pale wall reaches a black one.
-    return marked & ndimage.grey_closing(ink > 0.4 * ndimage.minimum_filter(strength, 7), 5)
+    bar = ndimage.minimum_filter(strength, 7)
+    return marked & ndimage.grey_closing(ink > 0.4 * bar, 5) & (ink > least_share * bar)
 
 
-def _noise(ink: Shades, span: float) -> float:
-    """The lowest level that leaves no litter: specks of noise, or squares of graph paper."""
+def _noise(page: Page) -> tuple[float, bool]:
+    """The lowest level that leaves no litter; and whether that litter is the ruling of paper."""
 
-    def litter(walls: Walls) -> int:
-        return ndimage.label(walls, TOUCHING)[1] + ndimage.label(~walls)[1]
+    def rid_of(count: Callable[[Walls], int], level: float) -> float:
+        allowed = 2 * count(page.ink > page.span / 2) + 8
+        while level < page.span / 3 and count(_strokes(page.ink, level)) > allowed:
+            level *= 1.2
+        return level
 
-    grain = 7 * np.quantile(abs(np.diff(ink.ravel())), 0.25)  # about three standard deviations
-    level, allowed = max(FAINTEST / DOUBT, float(grain)), 2 * litter(ink > span / 2) + 20
-    while level < span / 3 and litter(_strokes(ink, level)) > allowed:
-        level *= 1.2
-    return level
+    steps = np.quantile(abs(np.diff(page.ink.ravel())), [0.25, 0.5]).tolist()
+    grain = max(QUIET, 7 * steps[0] * (not page.is_crisp))  # about three standard deviations
+    noise = rid_of(
+        lambda walls: ndimage.label(walls, TOUCHING)[1] + ndimage.label(~walls)[1], grain
+    )
+    if noise <= (least := max(3 * QUIET, noise / 1.3, 20 * steps[1])):
+        return noise, False
+    squares = rid_of(lambda walls: ndimage.label(ndimage.minimum_filter(~walls, 3))[1], QUIET)
+    return noise, squares > least
 
 
 def _walls(
-    page: Page, covered: Mask, smeared: Mask, lumps: Shades, hints: Hints, notes: list[str]
-) -> tuple[Walls, dict]:
-    """The likeliest reading, and what is in doubt."""
-    ink, span, shadow, breadth = page
-    noise = _noise(ink, span)
-    possible, likely, sure = (_strokes(ink, noise * DOUBT**k) for k in range(3))
-    if is_noisy := noise > FAINTEST / DOUBT:
+    page: Page, erased: dots.Erased, hints: Hints, notes: list[str]
+) -> tuple[Walls, Mask, Mask]:
+    """The likeliest reading, what faint ink puts in doubt, and what the light does."""
+    (ink, span, *_, is_crisp), (noise, is_ruled) = page, _noise(page)
+    covered = erased.covered
+    possible, likely, sure = (
+        ink > times * noise if is_crisp else _strokes(ink, times * noise, least_share)
+        for times, least_share in ((1, 0), (1.4, 0), (2, 0.25))
+    )
+    apart = ~ndimage.maximum_filter((ink > span / 2) | covered, 7)  # from the main walls
+    if not is_crisp and usual_run(ink < span / 2) <= THIN:
+        sure &= ink > 0.7 * span
+    if not is_ruled and ((ink > 1) & ~ndimage.maximum_filter(likely | covered, 5)).mean() > 0.02:
+        # A wall that is lost in the noise still shows in the mean of its pixels.
+        excess = (ink.clip(0, 3 * QUIET) - FAINTEST / 2) * ~sure
+        possible |= ndimage.gaussian_filter(excess, 0.8) > 0
+    if not is_ruled and noise > 1.5 * QUIET and usual_run(ink > span / 2) <= THIN:
+        pale = np.append(ndimage.maximum_filter(ink, 5)[_larger(likely & apart, 12)], span)
+        possible |= noise > min(PALEST * span, np.median(pale) / 2)  # then one may be anywhere
+
+    slabs, patchy = _shadows(page, sure, covered, bool(_larger(possible & apart, 30).any()), hints)
+    if noise > QUIET:
         notes.append(
-            f"Marks with under {noise * DOUBT / span:.0%} of the walls' contrast are read as "
+            f"Marks with under {1.4 * noise / span:.0%} of the walls' contrast are read as "
             "floor; --contrast sets that share."
         )
+    if (sure & apart & ~patchy).sum() > 12:
+        notes.append("Pale marks are read as walls; --contrast 0.5 makes them floor.")
+    walls, faint = sure | _larger(likely, 4) | slabs, (possible | likely) & ~sure & ~slabs
+    faint &= ~covered
+    if noise > 1.5 * QUIET:  # a poor JPEG leaves no telling a dot from a wall that is no darker
+        blurs = ndimage.maximum_filter(erased.smeared, 5)
+        alike = (
+            walls
+            & ~covered
+            & (ndimage.maximum_filter(ink, 5) < (1.25 * blurs).clip(0, 0.9 * page.white))
+        )
+        faint |= ndimage.binary_propagation(alike, mask=blurs > 0) & (erased.smeared == 0)
+    return walls & ~covered, faint, patchy & ~covered
 
+
+def _shadows(page: Page, sure: Walls, dot: Mask, has_pale: bool, hints: Hints) -> tuple[Mask, Mask]:
+    """The broad patches that are likelier wall than shadow, and what the light puts in doubt."""
+    shadow, breadth = (page.white - page.paper).clip(0), page.breadth
     # A darker patch of paper is floor if something is drawn on it, and may be wall if not.
     slope = ndimage.morphological_gradient(shadow, 3)
-    patches, _ = ndimage.label((shadow > FAINTEST) & (slope < DOUBT * FAINTEST))
-    drawn_on = patches[ndimage.minimum_filter(patches > 0, breadth) & (sure | covered)]
+    patches, _ = ndimage.label((shadow > FAINTEST) & (slope < 2 * QUIET))
+    drawn_on = patches[ndimage.minimum_filter(patches > 0, breadth) & (sure | dot)]
     blank = ~np.isin(patches, [0, *np.unique(drawn_on), *hints.at_ends(patches)])
     slabs = ndimage.maximum_filter(ndimage.grey_opening(blank, breadth - 2), 5)
     slabs &= shadow > FAINTEST
-    # Where the light changes by as much as a wall's ink, it may make a wall or hide one.
-    strength = ndimage.maximum_filter(ink, 5)
-    made = sure & (strength < ndimage.morphological_gradient(shadow, breadth).clip(0, span / 2))
-    palest = np.quantile(np.append(strength[sure & ~made], span), 0.03)
-    if palest < span / 2:
-        notes.append("Pale marks are read as walls; --contrast 0.5 makes them floor.")
-    patchy = (slabs | (slope > palest / 2)) & (shadow < 0.8 * span) & ~sure | made
-    faint = (possible | likely) & ~sure & ~slabs & ~covered
-    if noise > DOUBT * FAINTEST:  # then a pale wall cannot be told from the smear round a dot
-        faint |= smeared & (ink < span / 2)
-    weakest = np.quantile(np.append(strength[_larger(likely, 12)], span), 0.03)
-    wiped = _larger((lumps > max(noise, weakest / 4)) & (ink == 0), 3)  # with a dot's blur
-    faint |= ndimage.maximum_filter(wiped, 5) & ~sure
-    if is_noisy and weakest < CLEAR * noise:  # then other walls may not show at all
-        faint |= strength < CLEAR * noise
-    return sure | _larger(likely, 4) | slabs, {FAINT: faint, PATCH: patchy & ~covered}
+    # Where the light changes by as much as a wall's edge does, it may make a wall or hide one.
+    edge = page.ink - ndimage.minimum_filter(page.ink, 5)
+    change = ndimage.morphological_gradient(shadow, 2 * breadth).clip(0, page.span / 2)
+    makes = (edge + FAINTEST / 2 < change) & (page.ink < page.white * 2 / 3)
+    hides = change > 2 * FAINTEST if has_pale else slope > page.span / 2
+    return slabs, np.where(sure, makes, (slabs | hides) & (shadow < 0.8 * page.span))
 
 
 def _larger(mask: Mask, least: int) -> Mask:
@@ -179,21 +217,29 @@ def _larger(mask: Mask, least: int) -> Mask:
     return (sizes_of(pieces) >= least)[pieces]
 
 
-def _wall_shade(page: Page, tint: Shades, hints: Hints) -> str:
-    """Dark, as on paper, unless the layout and the ground that the dots stand on show otherwise."""
-    is_dark = _strokes(page.ink, DOUBT * _noise(page.ink, page.span))
-    is_black, has_dark_border = page.ink > page.span / 2, is_dark[0].mean() > 0.5
-    is_dark[tint == 1] = not has_dark_border  # so that no dot makes a gap in the outer wall
-    evidence = evidence_of_walls(is_dark) - float(is_black.mean() > 0.75)
-    patches, count = ndimage.label(tint == 1, TOUCHING)
-    for patch in range(1, count + 1):
-        dot = ndimage.binary_dilation(patches == patch, mask=tint > 0.15)
-        ground = ndimage.binary_dilation(dot, iterations=1 + int(dot.sum() ** 0.5) // 4) & ~dot
-        vote = 3 * (1 - 2 * is_black[ground].mean()) ** 3  # little, if it fills a dead end
-        # A dot that is wider than a stripe may only be hemmed in by it.
-        stripe = usual_run((is_black == (vote < 0)) | (tint == 1))
-        evidence += vote * ((patches == patch).sum() < stripe**2 or abs(vote) > 2)
-    is_floor_dark = (hints.at_ends(is_dark) or {has_dark_border}) == {1}
-    if count and is_floor_dark and abs(evidence) <= 0.5:
+def _wall_shade(grey: Shades, page: Page, cores: Labels, hints: Hints) -> str:
+    """Dark, as on paper, unless the layout and the ground that the ends stand on show otherwise."""
+    is_dark, is_black = _strokes(page.ink, 1.4 * _noise(page)[0]), page.ink > page.span / 2
+    underfoot = hints.at_ends(is_dark)
+    has_dark_border = np.r_[is_dark[0], is_dark[-1], is_dark[:, 0], is_dark[:, -1]].mean() > 0.5
+    is_dark[ndimage.maximum_filter(cores > 0, 1 if page.is_crisp else 3)] = not has_dark_border
+    # Walls are mostly the lesser part, and the ends are seldom on them.
+    evidence = 5.5 - 8 * is_black.mean() + evidence_of_walls(is_dark)
+    evidence += 3 * ((0 in underfoot) - (1 in underfoot))
+    # Ends that nothing marks need two doors. Else what the border surrounds may be a closed ring.
+    for walls, sign in (is_dark, 1), (~is_dark, -1):
+        is_inner, outline = has_dark_border == (sign < 0), find_outline(walls)
+        if outline and not (underfoot or cores.any()):
+            evidence += sign * 2 * (len(outline.doors) == 2)
+        if outline and is_inner:
+            evidence += sign * (-int(cores.any()) if outline.doors else 4)
+    for box, core in dots.each(cores):
+        middle = np.quantile(grey[cores == 0], [0.05, 0.95]).mean()
+        vote = 1 - 2 * (grey[box][ndimage.maximum_filter(core, 3) & ~core] < middle).mean()
+        is_square = core[ndimage.find_objects(core * 1)[0]].all()  # and so may fill a dead end
+        evidence += 2 * (round(vote) * (abs(vote) > 0.9) if is_square else vote)
+    if len(underfoot) == 1 and abs(evidence) < 1.5:
+        return "dark" if underfoot == {0} else "light"
+    if abs(evidence) < (0.5 if cores.any() else 1.5):
         raise InputError("could have dark walls or light ones; give --walls dark or --walls light")
-    return "light" if evidence < (-0.5 if is_floor_dark else -1.5) else "dark"
+    return "dark" if evidence > 0 else "light"
