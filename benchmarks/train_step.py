@@ -30,9 +30,10 @@ from ncabook.automata import kernels
 from ncabook.automata.kernels import cpu
 from ncabook.automata.kernels.cpu import thread_count
 from ncabook.automata.kernels.cpu.threads import together
+from ncabook.automata.optimisers import Adam
 from ncabook.automata.rollout import as_array
 from ncabook.automata.task import Batch
-from ncabook.automata.training import Training
+from ncabook.automata.training import Draw, Training
 
 TURN_SECONDS = 0.5  # a fast contender repeats its update for this long
 SEVERAL = 8  # rules at once, on a GPU
@@ -60,7 +61,10 @@ class Contender(Training):
         vars(task)["attempt"] = attempt
         self.weights = {name: each for name, each in peer.named_parameters() if each.requires_grad}
         self.blocks = [[*self.weights.values()]]
-        self.optimiser = torch.optim.Adam(self.blocks[0], fused=True)
+        self.optimiser = Adam(self.blocks[0])
+
+    def draw(self, number: int) -> Draw:
+        return super().draw(1)
 
     def adjust(self, loss: float) -> None:
         """End states go to another pool, so that every update draws the same batch."""

@@ -19,7 +19,7 @@ profiles:
       lab-primer, lab-rule, lab-persistence, lab-robustness,
       lab-own-picture, lab-bodies, lab-learns-a-field, lab-needs-its-clock, lab-biases-set-a-range, lab-finds-the-clock]
     mayBeVoid: [naive-grows, target-match, damage-helps, damage-restores, lab-regeneration, tuned-persists,
-      ring-persists, painter-lasts, plain-drops-with-depth, lab-textures, nuclei-last]
+      ring-persists, painter-lasts, creatures-last, plain-drops-with-depth, lab-textures, nuclei-last]
     settings:
       growth:
         grid: 28
@@ -393,7 +393,8 @@ profiles:
     gpuGb: 12
     required: [persists]
     mayBeVoid: [naive-grows, target-match, damage-helps, damage-restores, lab-regeneration, tuned-persists,
-      ring-persists, painter-lasts, persists, pool-persists, plain-drops-with-depth, lab-textures, nuclei-last]
+      ring-persists, painter-lasts, creatures-last, persists, pool-persists, plain-drops-with-depth, lab-textures,
+      nuclei-last]
     settings:
       growth:
         grid: 40

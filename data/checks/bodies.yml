@@ -16,7 +16,7 @@ painter-lasts:
   bar: 34
   en: At the longest horizon, the painted lizard is still that sharp.
   ar: عند أبعد أفق، تبقى السحلية المرسومة بذلك الوضوح.
-  control:
+  control: &no-pool
     name: no-pool
     en: The same recipe with the pool taken out
     ar: الوصفة نفسها بعد نزع المَجمَع منها
@@ -43,7 +43,7 @@ creatures-last:
   bar: 29
   en: At the longest horizon, each creature is still itself, and sharp.
   ar: عند أبعد أفق، يبقى كل كائن على هيئته ووضوحه.
-  control: *enlarged
+  control: *no-pool
 creatures-heal:
   bar: 28
   en: After the worst of the four half cuts, each creature heals as itself.

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from ncabook import GrowthTask, Rule, Schedule, fit
-from ncabook.automata import kernels, rollout
+from ncabook.automata import kernels, rollout, training
 from ncabook.errors import TrainingFailed
 
 
@@ -102,3 +102,21 @@ def test_threads_change_no_byte(monkeypatch):
 def test_a_run_that_blows_up_stops_and_says_what_to_change(backend, optimiser):
     with pytest.raises(TrainingFailed, match="learningRate"):
         trained(fresh(), backend, rate=1e9, optimiser=optimiser)
+
+
+def test_drawing_updates_ahead_changes_no_byte_even_if_a_callback_changes_the_batch(
+    spread, monkeypatch
+):
+    def losses(ahead):
+        monkeypatch.setattr(training, "AHEAD", ahead)
+        task, sizes = spread(), []
+        task.disturb = lambda rule, batch, rng, update: sizes.append(len(batch["state"]))
+
+        def shrink(update, loss):
+            task.batch = 2 if update >= 5 else 4
+
+        found = fit(task.rule(), task, 12, callback=shrink, progress=False).loss.tolist()
+        assert sizes == [4] * 5 + [2] * 7
+        return found
+
+    assert losses(1) == losses(3) == losses(32)

@@ -1,27 +1,35 @@
 """Backpropagation through time: one rule's training, an update at a time."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
-from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ncabook.automata.optimisers import OPTIMISERS
 from ncabook.automata.rollout import sent
 from ncabook.automata.rule import Rule
 from ncabook.automata.schedule import Schedule
 from ncabook.automata.settings import Count, Whole, checked, require_order
-from ncabook.automata.soap import Soap
 from ncabook.automata.task import Batch, Stage, Task, runner
 from ncabook.errors import InputError, TrainingFailed, unknown
 
-OPTIMISERS: dict[Any, Any] = {
-    "adam": partial(torch.optim.Adam, lr=0.003, fused=True),
-    "soap": partial(Soap, lr=0.003),
-}
+# A rollout leaves the processor's caches cold, and seeding then takes several times as long. So
+# this many updates are drawn at once.
+AHEAD = 32
+
+
+class Draw(NamedTuple):
+    """What chance gives one update."""
+
+    steps: int
+    batch: int
+    slots: Tensor | None  # in the pool
+    rng: np.random.Generator  # for all else
 
 
 class Training:
@@ -34,6 +42,7 @@ class Training:
         self.scores: list[dict[str, float]] = []
         self.best: dict[str, Tensor] = {}
         self.backends: set[str] = set()
+        self.draws: deque[Draw] = deque()
         task.adopt(rule)
         task.before_training(rule)
 
@@ -65,15 +74,23 @@ class Training:
         self.rates = [each["lr"] if given is None else given for each in self.groups]
         self.forget_gradients()
 
+    def draw(self, number: int) -> Draw:
+        """Each update has a stream of its own, so a training can resume at any."""
+        task, schedule, slots = self.task, self.schedule, None
+        rng = np.random.default_rng([schedule.seed, self.earlier + number])
+        steps = int(rng.integers(schedule.min_steps, schedule.max_steps, endpoint=True))
+        if self.pool:
+            slots = sent(rng.choice(task.pool_size, task.batch, replace=False), self.pool["state"])
+        return Draw(steps, task.batch, slots, rng)
+
     def attempt(self) -> Tensor:
         """Draw a batch, roll it out, and return the loss."""
         rule, task, schedule, number = self.rule, self.task, self.schedule, len(self.losses)
         task.share_done = number / schedule.updates
-        rng = np.random.default_rng([schedule.seed, self.earlier + number])
-        steps = int(rng.integers(schedule.min_steps, schedule.max_steps, endpoint=True))
-        if self.pool:
-            chosen = rng.choice(task.pool_size, task.batch, replace=False)
-            self.slots = sent(chosen, self.pool["state"])
+        if not self.draws or self.draws[0].batch != task.batch:  # a callback may change it
+            self.draws = deque(map(self.draw, range(number, number + AHEAD)))
+        steps, _, self.slots, rng = self.draws.popleft()
+        if self.slots is not None:
             batch = {name: each.index_select(0, self.slots) for name, each in self.pool.items()}
             task.disturb(rule, batch, rng, self.earlier + number)
         else:

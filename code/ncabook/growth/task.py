@@ -41,6 +41,8 @@ SEVERAL = PAINTED | {"channels": 24, "hidden": 256}
 PAINTED_SCHEDULE = {"updates": 1500, "learning_rate": 0.006}
 UPDATES_A_PICTURE, SEVERAL_RATE = 3500, 0.004  # a long training is safer at the lower rate
 
+Choice = Whole | tuple[float, ...]  # a picture's number, or a share of each
+
 
 @declared
 class GrowthTask(Task):
@@ -211,7 +213,7 @@ class GrowthTask(Task):
         """Seeds. Of several pictures, those of each `picture` in turn, beginning with any."""
         seeds = self.seeds(rule)
         if not self.code_channels:
-            return {"state": seeds.repeat(count, 1, 1, 1)}  # [count, height, width, channels]
+            return {"state": torch.cat([seeds] * count)}  # [count, height, width, channels]
         pictures = sent((rng.integers(len(seeds)) + np.arange(count)) % len(seeds), seeds)
         usual = seeds.new_zeros(count, len(seeds))
         return {"state": seeds[pictures], "picture": pictures, "usual": usual}
@@ -227,9 +229,10 @@ class GrowthTask(Task):
         if len(best):
             # Only the device knows which picture each is, so each is offered a wound for any.
             offers = [[self.wound(rng, each) for each in self.ellipses] for _ in range(len(best))]
-            own = batch["picture"][best] if self.code_channels else 0
-            wounds = sent(offers, states)[torch.arange(len(best), device=states.device), own]
-            states[best] = states[best].masked_fill_(wounds[..., None], 0)
+            wounds = sent(offers, states)  # [damaged, pictures, height, width]
+            if self.code_channels:
+                wounds = wounds.take_along_dim(batch["picture"][best, None, None, None], dim=1)
+            states[best] = states[best].masked_fill_(wounds.movedim(1, -1), 0)
         if self.code_channels:  # as the same picture, so that each keeps its share of the pool
             states[worst] = self.seeds(rule)[batch["picture"][worst]]
             batch["age"].index_fill_(0, worst, 0)
@@ -327,8 +330,7 @@ class GrowthTask(Task):
 
 def code_of(picture: Any, count: int) -> np.ndarray:
     """A share for each of `count` pictures, from a picture's number or from such shares."""
-    given = picture.tolist() if hasattr(picture, "tolist") else picture
-    given = checked("picture", given, Whole | tuple[float, ...])
+    given = checked("picture", picture.tolist() if hasattr(picture, "tolist") else picture, Choice)
     if isinstance(given, int) and given < count:
         return np.eye(count, dtype=np.float32)[given]
     if isinstance(given, tuple) and len(given) == count > 1:

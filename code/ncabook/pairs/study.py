@@ -13,11 +13,11 @@ from pydantic import Field
 from scipy import ndimage
 
 from ncabook.automata import kernels
+from ncabook.automata.optimisers import OPTIMISERS
 from ncabook.automata.rollout import as_array
 from ncabook.automata.schedule import Schedule
 from ncabook.automata.settings import settings_of
 from ncabook.automata.spec import Spec
-from ncabook.automata.training import OPTIMISERS
 from ncabook.lab import Experiment, Output, Profile, Result, Runtime, Section
 from ncabook.pairs import drawn, nuclei
 from ncabook.pairs.baseline import UNet

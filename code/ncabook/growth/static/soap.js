@@ -1,4 +1,4 @@
-// The optimiser of automata/soap.py: Adam, on axes that are turned to suit the gradients.
+// The optimiser of automata/optimisers.py: Adam, on axes that are turned to suit the gradients.
 // It follows the axes by power iteration, since JavaScript has no eigensolver.
 "use strict";
 

@@ -48,7 +48,7 @@ LIZARD_CHECKS = {
 }
 CREATURE_CHECKS = {
     "code-chooses": ("worst.grown", "best.swapped"),
-    "creatures-last": ("worst.lasting", "best.enlarged"),
+    "creatures-last": ("worst.lasting", "no-pool.worst_lasting"),
     "creatures-heal": ("worst.worst_cut", "best.healed_as_another"),
 }
 
@@ -92,6 +92,7 @@ def plan(profile: Profile) -> Iterator[Experiment]:
         "lizard": (["lizard"], profile["lizard"]),
         "lizard/no-wounds": (["lizard"], {**profile["lizard"], "damaged": 0}),
         "lizard/no-pool": (["lizard"], {**profile["lizard"], "poolSize": 0}),
+        "creatures/no-pool": (list(CREATURES), {**profile["creatures"], "poolSize": 0}),
         "creatures": (list(CREATURES), profile["creatures"]),
     }
     for name, (pictures, recipe) in runs.items():
@@ -233,6 +234,7 @@ def summary(settings: Any, upstream: Upstream, runtime: Runtime) -> Output:
     for test in ("grown", "worst_cut", "cut_loss"):
         found[f"no-wounds.{test}"] = upstream["lizard/no-wounds"].metrics[f"lizard.{test}"]
     found["no-pool.lasting"] = upstream["lizard/no-pool"].metrics["lizard.lasting"]
+    found["no-pool.worst_lasting"] = upstream["creatures/no-pool"].metrics["worst.lasting"]
     return judged(found, LIZARD_CHECKS | CREATURE_CHECKS, {})
 
 

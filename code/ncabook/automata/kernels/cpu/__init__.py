@@ -7,7 +7,8 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -18,7 +19,7 @@ from ncabook.automata.firing import Firing
 from ncabook.automata.kernels import guard
 from ncabook.automata.kernels.cpu import steps as kernel
 from ncabook.automata.kernels.cpu.cells import seams_of
-from ncabook.automata.kernels.cpu.network import Mould, mould_of, pack, unpack
+from ncabook.automata.kernels.cpu.network import Mould, mould_of, unpack
 from ncabook.automata.kernels.cpu.passes import TILE
 from ncabook.automata.kernels.cpu.threads import Failures, together
 from ncabook.automata.kernels.cpu.vectors import (
@@ -34,11 +35,11 @@ from ncabook.automata.kernels.definition import weights_by_name
 from ncabook.automata.spec import Spec
 from ncabook.automata.weights import Weights
 
-TURNS = 6  # no turn is shorter than this part of the steps
+TURNS = 12  # no turn is shorter than this part of the steps
 REEL_BYTES = 2**24  # the tape is taken a reel at a time
 SMALL_ROOM = 2**20  # bytes of states; for more, making new buffers is little of the work
 _TORCH_THREADS = torch.get_num_threads()
-_used_reels: list[np.ndarray] = []  # fresh memory costs a page fault for every few cells
+_used_reels: list[Reel] = []  # fresh memory costs a page fault for every few cells
 _used_rooms: deque[Room] = deque(maxlen=1)
 
 
@@ -71,7 +72,7 @@ def rollout(
     leaves |= {} if inputs is None else {"inputs": inputs}
     keep = torch.is_grad_enabled() and any(each.requires_grad for each in leaves.values())
     arrays = {name: each.numpy(force=True) for name, each in leaves.items()}
-    run = BatchRun(rule.spec, arrays, thread_count(), keep)
+    run = BatchRun(rule.spec, arrays, state.shape[:3], keep)
     is_open = None if mask is None else mask.bool().numpy()
     final = run.forward(arrays["state"], firing, steps, arrays.get("inputs"), is_open)
     if not keep:
@@ -102,6 +103,13 @@ def _plain(array: np.ndarray) -> np.ndarray:
     return array if array.flags.carray else np.array(array, order="C")
 
 
+class Reel(NamedTuple):
+    """A piece of the tape. Only the pages that get written take up memory."""
+
+    memory: np.ndarray
+    ends: tuple[int, int]  # its first and last address
+
+
 class Room:
     """The buffers of a rollout that depend only on its sizes. The next may use them again."""
 
@@ -110,6 +118,7 @@ class Room:
         layout, cells = mould.layout, (height + 2) * (width + 2)
         words = height + 2, -(-(width + 2) // 64)
         self.state = aligned(batch, cells, layout.lanes)
+        self.weights = aligned(1, layout.size)
         self.inside, self.solid, self.occupied = np.zeros((3, batch, *words), np.uint64)
         self.seams = seams_of(height, width, mould.spec.edge == "wrap")
         self.everywhere, self.nothing = np.ones(shape, bool), np.empty((*shape, 0), np.float32)
@@ -124,6 +133,11 @@ class Room:
             for _ in range(threads)
         ]
 
+    @cached_property
+    def totals(self) -> Floats:
+        """The weights' gradient, for each sample."""
+        return aligned(len(self.state), self.purpose[0].layout.gradient_size)
+
     @staticmethod
     def take(*purpose: Any) -> Room:
         with suppress(IndexError):
@@ -131,7 +145,7 @@ class Room:
                 return room
         return Room(*purpose)
 
-    def give_back(self, reels: list[np.ndarray]) -> None:
+    def give_back(self, reels: list[Reel]) -> None:
         _used_reels.extend(reels)
         if self.state.nbytes <= SMALL_ROOM:
             _used_rooms.append(self)
@@ -140,10 +154,12 @@ class Room:
 class BatchRun:
     """With `keep`, the forward pass writes a record of each cell that fires, for the backward."""
 
-    def __init__(self, spec: Spec, weights: Weights, threads: int, keep: bool) -> None:
-        self.mould, self.network = mould_of(spec), pack(spec, weights)
-        self.threads, self.keep = threads, keep
-        self.reels: list[np.ndarray] = []
+    def __init__(self, spec: Spec, weights: Weights, shape: tuple[int, ...], keep: bool) -> None:
+        self.mould, self.threads, self.keep = mould_of(spec), min(thread_count(), shape[0]), keep
+        self.room = Room.take(self.mould, shape, self.threads)
+        self.network = self.mould.pack(weights, self.room.weights)
+        self.reels: list[Reel] = []
+        weakref.finalize(self, self.room.give_back, self.reels)
 
     def forward(
         self,
@@ -153,10 +169,8 @@ class BatchRun:
         inputs: Floats | None,
         mask: np.ndarray | None,
     ) -> Floats:
-        spec, (batch, _, width, _) = self.mould.spec, state.shape
-        self.threads, must_live = min(self.threads, batch), spec.gate == "alive"
-        self.room = room = Room.take(self.mould, state.shape[:3], self.threads)
-        weakref.finalize(self, room.give_back, self.reels)
+        spec, room, (batch, _, width, _) = self.mould.spec, self.room, state.shape
+        must_live = spec.gate == "alive"
         mask = room.everywhere if mask is None else np.array(mask, order="C")
         inputs = room.nothing if inputs is None else _plain(inputs)
         recorded = steps * self.keep
@@ -193,7 +207,7 @@ class BatchRun:
             found=found,
             done=np.zeros(len(gradient), np.int64),
         )
-        totals = aligned(len(gradient), self.mould.layout.gradient_size)
+        totals = self.room.totals
         self._share(lambda scratch: kernel.backward(self.network, grids, scratch, totals))
         kernel.add_up(totals)
         of_weights = unpack(self.mould.places, totals[0])
@@ -215,16 +229,14 @@ class BatchRun:
         together(work, self.threads)
 
     def _blank_reel(self, least_bytes: int) -> tuple[int, int]:
-        """Its first and last address. Only the pages that get written take up memory."""
-        while True:
-            try:
-                reel = _used_reels.pop()
-            except IndexError:
-                reel = np.empty(max(REEL_BYTES, least_bytes), np.uint8)
-            if len(reel) >= least_bytes:
-                self.reels.append(reel)
-                start = address_of(reel)
-                return start + -start % CACHE_LINE, start + len(reel)
+        try:
+            while len((reel := _used_reels.pop()).memory) < least_bytes:
+                pass
+        except IndexError:
+            start = address_of(memory := np.empty(max(REEL_BYTES, least_bytes), np.uint8))
+            reel = Reel(memory, (start + -start % CACHE_LINE, start + len(memory)))
+        self.reels.append(reel)
+        return reel.ends
 
 
 def bordered(state: np.ndarray, spec: Spec, inputs: np.ndarray | None = None) -> Floats:

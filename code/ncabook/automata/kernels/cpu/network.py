@@ -67,17 +67,19 @@ class Mould:
     def backward_code(self) -> int:
         return _code(Backward, self.layout)
 
+    def pack(self, weights: Weights, into: Floats) -> Network:
+        network, places = self.untrained, self.places
+        joined = np.concatenate([*map(weights.get, places.parts), network.weights], axis=None)
+        joined.astype(np.float32, copy=False).take(places.sources, out=into[0], mode="clip")
+        return Network(*network[:-1], into)
+
 
 mould_of = cache(Mould)
 
 
 def pack(spec: Spec, weights: Weights) -> Network:
     mould = mould_of(spec)
-    network, places = mould.untrained, mould.places
-    joined = np.concatenate([*(weights[name] for name in places.parts), network.weights], axis=None)
-    packed = aligned(*network.weights.shape)
-    joined.astype(np.float32, copy=False).take(places.sources, out=packed[0], mode="clip")
-    return Network(*network[:-1], packed)
+    return mould.pack(weights, aligned(1, mould.layout.size))
 
 
 def unpack(places: Places, gradient: Floats) -> dict[str, Floats]:

@@ -1,15 +1,38 @@
-"""SOAP (Vyas and others, 2024): Adam, on axes that are turned to suit the gradients."""
+"""Adam, and SOAP (Vyas and others, 2024): Adam on axes that are turned to suit the gradients."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-MOMENTUM, MEMORY = 0.9, 0.99  # Adam's two betas
+MOMENTUM, MEMORY = 0.9, 0.99  # SOAP's two betas
 TURN_EVERY = 10  # updates; finding the axes costs more than all the rest
 FIRST_TURNS = 20  # until this update the axes change too fast to be kept
 WARM_UP = 100  # updates, while the axes rest on few gradients
+_KEPT = "step", "exp_avg", "exp_avg_sq"  # by torch's Adam
+_OPTIONS = "lr", "eps", "weight_decay", "amsgrad", "maximize"
+
+
+class Adam(torch.optim.Adam):
+    """Torch's fused Adam, without the checks that take a small rule longer than the step does."""
+
+    def __init__(self, parameters: Iterable[Tensor], lr: float = 1e-3) -> None:
+        super().__init__(parameters, lr, fused=True)
+
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        weights = [each for each in group["params"] if each.grad is not None]
+        kept = [self.state[each] for each in weights]
+        if closure or not (kept and all(kept)):  # torch sets up what is kept
+            return super().step(closure)
+        counts, means, squares = ([each[name] for each in kept] for name in _KEPT)
+        torch._foreach_add_(counts, 1)
+        options = {name: group[name] for name in _OPTIONS}
+        options["beta1"], options["beta2"] = group["betas"]
+        values, gradients = [each.detach() for each in weights], [each.grad for each in weights]
+        torch._fused_adam_(values, gradients, means, squares, [], counts, **options)
 
 
 class Soap(torch.optim.Optimizer):
@@ -32,6 +55,9 @@ class Soap(torch.optim.Optimizer):
                     warmth = min(1, self.state[parameter]["updates"] / WARM_UP)
                     parameter.detach().sub_(direction, alpha=group["lr"] * warmth)
         return loss
+
+
+OPTIMISERS: dict[Any, Any] = {"adam": partial(Adam, lr=0.003), "soap": partial(Soap, lr=0.003)}
 
 
 def _direction(gradient: Tensor, kept: dict[str, Any]) -> Tensor:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from ncabook.automata.soap import MEMORY, MOMENTUM, WARM_UP, Soap
+from ncabook.automata.optimisers import MEMORY, MOMENTUM, WARM_UP, Adam, Soap
 
 
 def noise(seed, *shape):
@@ -39,3 +39,18 @@ def test_turning_the_gradients_turns_the_steps_which_is_not_so_for_adam():
 
 def test_gradients_of_zero_move_nothing():
     assert not moved(Soap, torch.zeros(25, 3, 2)).any()
+
+
+def test_our_adam_takes_the_very_steps_of_torchs():
+    ends = []
+    for make in Adam, lambda weights, lr: torch.optim.Adam(weights, lr, fused=True):
+        torch.manual_seed(0)
+        weights = [torch.randn(5, 3, requires_grad=True), torch.randn(7, requires_grad=True)]
+        optimiser = make(weights, lr=0.01)
+        for update in range(8):  # the second weight joins late, and then misses an update
+            optimiser.param_groups[0]["lr"] = 0.01 / (1 + update)
+            weights[0].grad = torch.randn(5, 3)
+            weights[1].grad = None if update in (0, 1, 5) else torch.randn(7)
+            optimiser.step()
+        ends.append(weights)
+    assert all(map(torch.equal, *ends))
