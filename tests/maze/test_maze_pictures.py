@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from PIL import Image, ImageChops, ImageDraw, ImageFilter
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 from scipy import ndimage
 
 from ncabook.errors import InputError
 from ncabook.maze.bfs import distances, shortest_length, shortest_path
 from ncabook.maze.files import read_maze, read_walls
+from ncabook.maze.generators import backtracker
 from ncabook.maze.grid import Maze
 
 CASES = Path(__file__).parents[3] / "shared" / "cases"
@@ -388,6 +389,21 @@ def test_a_wall_of_any_colour_stands_among_black_ones(wall):
     assert shortest_length(read_maze(room(wall, gap=70)[0], (20, 10), (60, 10))) == 40 + 2 * 18
 
 
+@pytest.mark.parametrize(
+    ("wall", "floor"),
+    [
+        ("#ff8c00", "#64b4ff"),
+        ("#a06432", "#9650c8"),
+        ("#141e6e", "#640a1e"),
+        ("#ff8c00", "#969696"),
+    ],
+)
+def test_walls_as_bright_as_their_floor_are_told_by_hue(wall, floor):
+    plain = room()[0]
+    coloured = ImageOps.colorize(plain.convert("L"), wall, floor)
+    assert shortest_length(read_maze(coloured, (20, 10), (60, 10))) == 40 + 2 * 68
+
+
 def test_a_pale_wall_does_not_leak_where_a_black_one_meets_it():
     image, pen = room("#ccc")
     pen.rectangle((41, 40, 60, 41), "black")
@@ -414,6 +430,16 @@ def test_a_dots_outline_does_not_wall_it_in():
     pen.circle((20, 20), 9, "green", outline="black", width=3)
     with pytest.raises(InputError, match="no outline"):
         read_maze(image, goal=(60, 20))
+
+
+def test_a_large_dot_may_mark_a_door():
+    walls = np.pad(backtracker(9, np.random.default_rng(0)), 1, constant_values=True)
+    walls[0, 1] = False
+    widths = np.tile([2, 14], 6)[:11]
+    image = Image.fromarray(~np.pad(walls.repeat(widths, 0).repeat(widths, 1), 20)).convert("RGB")
+    expected = shortest_length(read_maze(image, (29, 21), (92, 92)))
+    ImageDraw.Draw(image).circle((29, 21), 11, "green")
+    assert shortest_length(read_maze(image, goal=(92, 92))) == pytest.approx(expected, abs=2)
 
 
 def test_a_mark_that_fills_a_slot_in_a_thick_wall_does_not_seal_it():

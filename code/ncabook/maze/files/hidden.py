@@ -29,6 +29,7 @@ class Stretch(NamedTuple):
     near: str
     beyond: str
     places: NDArray[np.intp]  # of the whole line, as (y, x)
+    offset: int  # from the dot's middle
 
     def cells(self, group: int = 2) -> tuple[NDArray[np.intp], ...]:
         return tuple(self.places[slice(*self.found.span(group))].T)
@@ -55,12 +56,17 @@ def look_under(walls: Walls, erased: Erased, cores: Labels) -> tuple[Walls, Mask
         signs = np.select(kinds, [WALL, CORE, INKED, EDGE], PAPER)
         radius = ndimage.distance_transform_edt(core).max()
         rim = core & ~ndimage.minimum_filter(core, 3)
-        # Lines near the middle are passed over: a dot that sits in a gap marks a door.
-        for stretch in _stretches(signs, int(max(thickness, radius / 3)), thickness, core):
+        stretches = list(_stretches(signs, core, thickness))
+        # A dot that a wall runs straight at marks a door, and is a whole passage from the next.
+        on_middle = (len(s.found[k]) for s in stretches if s.offset <= 1 for k in (1, 3))
+        room_for = (corridor + thickness) / (
+            1 if max(on_middle, default=0) > 3 * thickness + 3 else 2
+        )
+        for stretch in (s for s in stretches if s.offset > max(thickness, radius / 3)):
             verdict, swallows = _judge(stretch, most, thickness, corridor)
             if verdict:
                 found[stretch.cells()] = np.maximum(found[stretch.cells()], verdict)
-            if swallows and 2 * radius >= corridor + 2 * thickness:  # then it may hide any wall
+            if swallows and radius >= room_for + thickness / 2:  # then it may hide any wall
                 found[rim] = np.maximum(found[rim], DOUBT)
 
     likely = verdicts >= LIKELY
@@ -69,7 +75,7 @@ def look_under(walls: Walls, erased: Erased, cores: Labels) -> tuple[Walls, Mask
     return walls | sure, (verdicts > FLOOR) & ~sure
 
 
-def _stretches(signs: NDArray, nearest: int, thickness: int, core: Mask) -> Iterator[Stretch]:
+def _stretches(signs: NDArray, core: Mask, thickness: int) -> Iterator[Stretch]:
     centre = np.rint(ndimage.center_of_mass(core))
     far = int(np.hypot(*(np.argwhere((signs != WALL) & (signs != PAPER)) - centre).T).max()) + 2
     out, on = np.mgrid[: far + 1, -far - 2 * thickness - 4 : far + 2 * thickness + 5]
@@ -80,16 +86,16 @@ def _stretches(signs: NDArray, nearest: int, thickness: int, core: Mask) -> Iter
         grid = signs[places[..., 0], places[..., 1]]
         grid[:, [0, -1]] = PAPER
         rows = grid.view(f"U{on.shape[1]}")[:, 0].tolist()
-        for row in range(nearest + 1, far):
+        for row in range(far):
             for found in STRETCH.finditer(rows[row]):
                 if found[1] or found[3]:
-                    near = rows[row - max(1, thickness - 1)]
-                    yield Stretch(found, near, rows[row + 1], places[row])
+                    near = rows[max(0, row - max(1, thickness - 1))]
+                    yield Stretch(found, near, rows[row + 1], places[row], row)
 
 
 def _judge(stretch: Stretch, most: Shades, thickness: int, corridor: int) -> tuple[int, bool]:
     """Whether it is wall; and whether a wall's whole thickness goes in under the dot's core."""
-    found, near, beyond, _ = stretch
+    found, near, beyond, *_ = stretch
     (first, last), is_covered = found.span(2), CORE in found[2]
     jambs, spills = (near[first - 1] + near[last]).count(WALL), CORE in beyond[first:last]
     if is_covered and jambs == 2 and not spills:  # the dot fills a door

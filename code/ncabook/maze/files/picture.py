@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from ncabook.errors import InputError
 from ncabook.maze.files import dots
-from ncabook.maze.files.dots import FAINTEST, LUMA, Labels, Shades, darker
+from ncabook.maze.files.dots import FAINTEST, LUMA, Labels, Pixels, Shades, darker
 from ncabook.maze.files.drawing import (
     TOUCHING,
     Drawing,
@@ -68,7 +68,7 @@ def read(source: Picture, hints: Hints) -> Drawing:
         drawing.walls = bare & (pixels.mean() < 128 and not (hints.walls or marks))
         return drawing
 
-    grey = pixels @ LUMA
+    grey = _grey(pixels, cores)
     page = _page(grey, cores, hints)
     drawing.wall_name = hints.walls or _wall_shade(grey, page, cores, hints)
     opposite = "light" if drawing.wall_name == "dark" else "dark"
@@ -99,6 +99,15 @@ def _open(source: Picture) -> tuple[Image.Image, list[str]]:
     is_pale = 0 < drawn.mean() < 1 and np.quantile(pixels[drawn][:, :3].min(axis=1), 0.1) > 230
     page = Image.new("RGBA", image.size, "black" if is_pale else "white")
     return Image.alpha_composite(page, image).convert("RGB"), notes
+
+
+def _grey(pixels: Pixels, cores: Labels) -> Shades:
+    """Brightness; but a hue that is as bright as the usual colour still stands out from it."""
+    grey, usual = pixels @ LUMA, np.median(pixels[::3, ::3], axis=(0, 1)).astype(np.uint8)
+    shared = np.minimum(pixels, usual) @ LUMA
+    lost, gained = usual @ LUMA - shared, grey - shared
+    differs = (np.minimum(lost, gained) > FAINTEST / 2) & ~ndimage.maximum_filter(cores > 0, 9)
+    return np.where(differs, grey + np.where(gained > 1.5 * lost, lost, -gained), grey).clip(0, 255)
 
 
 def _page(grey: Shades, cores: Labels, hints: Hints) -> Page:
