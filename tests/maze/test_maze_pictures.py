@@ -340,6 +340,7 @@ def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
         pytest.param("clean", 21357, id="a-dot-that-plugs-a-door"),
         pytest.param("clean", 22880, id="grey-pixels-among-black-ones"),
         pytest.param("clean", 24181, id="a-dot-that-fills-an-opening-between-hairlines"),
+        pytest.param("clean", 60275, id="a-pale-block-between-black-ones"),
         pytest.param("wide-dots", 20024, id="a-dot-where-a-black-wall-turns-pale"),
         pytest.param("huge-dots", 20005, id="a-dot-that-hides-the-wall-between-two-others"),
         pytest.param("huge-dots", 20040, id="a-dot-that-hides-a-corner-of-the-outer-wall"),

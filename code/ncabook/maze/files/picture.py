@@ -170,6 +170,7 @@ def _walls(
         ink > times * noise if is_crisp else _strokes(ink, times * noise, least_share)
         for times, least_share in ((1, 0), (1.4, 0), (2, 0.25))
     )
+    possible |= ndimage.minimum_filter(ink, 3) > 2 * noise  # a pale block, wedged between walls
     apart = ~ndimage.maximum_filter((ink > span / 2) | covered, 7)  # from the main walls
     if not is_crisp and usual_run(ink < span / 2) <= THIN:
         sure &= ink > 0.7 * span
