@@ -166,7 +166,7 @@ def _main_box(walls: Walls) -> tuple[slice, slice] | None:
     return ndimage.find_objects((sizes >= sizes.max() / 10)[pieces].astype(np.int8))[0]
 
 
-def usual_run(mask: Mask, share: float = 0.25) -> int:
+def usual_run(mask: Mask) -> int:
     """The width of a typical stripe: the lower quartile of the runs that have two ends."""
     lengths = []
     for lines in (mask, mask.T):
@@ -175,7 +175,7 @@ def usual_run(mask: Mask, share: float = 0.25) -> int:
         whole = (row[1:] == row[:-1]) & lines[row[:-1], place[:-1] + 1]
         lengths.append(np.diff(place)[whole])
     runs = np.concatenate(lengths)
-    return int(np.quantile(runs, share)) if len(runs) else max(mask.shape)
+    return int(np.quantile(runs, 0.25)) if len(runs) else max(mask.shape)
 
 
 def evidence_of_walls(mask: Mask) -> int:

@@ -59,14 +59,13 @@ def look_under(walls: Walls, erased: Erased, cores: Labels) -> tuple[Walls, Mask
         stretches = list(_stretches(signs, core, thickness))
         # A dot that a wall runs straight at marks a door, and is a whole passage from the next.
         on_middle = (len(s.found[k]) for s in stretches if s.offset <= 1 for k in (1, 3))
-        room_for = (corridor + thickness) / (
-            1 if max(on_middle, default=0) > 3 * thickness + 3 else 2
-        )
+        is_in_door = max(on_middle, default=0) > 3 * thickness + 3
+        is_wide = radius >= (corridor + thickness) / (1 if is_in_door else 2) + thickness / 2
         for stretch in (s for s in stretches if s.offset > max(thickness, radius / 3)):
             verdict, swallows = _judge(stretch, most, thickness, corridor)
             if verdict:
                 found[stretch.cells()] = np.maximum(found[stretch.cells()], verdict)
-            if swallows and radius >= room_for + thickness / 2:  # then it may hide any wall
+            if swallows and is_wide:  # then it may hide any wall
                 found[rim] = np.maximum(found[rim], DOUBT)
 
     likely = verdicts >= LIKELY

@@ -236,15 +236,13 @@ def _wall_shade(grey: Shades, page: Page, cores: Labels, hints: Hints) -> str:
     # Walls are mostly the lesser part, and the ends are seldom on them.
     evidence = 5.5 - 8 * is_black.mean() + evidence_of_walls(is_dark)
     evidence += 3 * ((0 in underfoot) - (1 in underfoot))
-    # Ends that nothing marks need two doors. Else what the border surrounds may be a closed ring.
-    for walls, sign in (is_dark, 1), (~is_dark, -1):
-        is_inner, outline = has_dark_border == (sign < 0), find_outline(walls)
-        if outline and not (underfoot or cores.any()):
-            evidence += sign * 2 * (len(outline.doors) == 2)
-        if outline and is_inner:
-            evidence += sign * (-int(cores.any()) if outline.doors else 4)
+    if not (underfoot or cores.any()):  # ends that nothing marks need two doors
+        for walls, sign in (is_dark, 1), (~is_dark, -1):
+            evidence += 2 * sign * bool((ring := find_outline(walls)) and len(ring.doors) == 2)
+    if inner := find_outline(is_dark ^ has_dark_border):  # a closed ring inside the border is wall
+        evidence += (-int(cores.any()) if inner.doors else 4) * (-1 if has_dark_border else 1)
+    middle = np.quantile(grey[cores == 0], [0.05, 0.95]).mean()
     for box, core in dots.each(cores):
-        middle = np.quantile(grey[cores == 0], [0.05, 0.95]).mean()
         vote = 1 - 2 * (grey[box][ndimage.maximum_filter(core, 3) & ~core] < middle).mean()
         is_square = core[ndimage.find_objects(core * 1)[0]].all()  # and so may fill a dead end
         evidence += 2 * (round(vote) * (abs(vote) > 0.9) if is_square else vote)
