@@ -14,6 +14,7 @@ from ncabook.lab.machine import Resources
 from ncabook.lab.plan import Plan
 from ncabook.lab.project import PACKAGE
 from ncabook.lab.run import Order, fulfil
+from ncabook.lab.workers import LocalExecutor
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or limits")
 
@@ -151,6 +152,25 @@ def test_the_cores_are_shared_out_and_never_exceeded(book, monkeypatch, jobs, th
     plan = Plan(book.plan().project, Profile("free", {}), experiments)
     fulfil([Order(plan, name, inspect=lambda *_: 0) for name in plan.experiments], Resources(4))
     assert sorted(given) == threads
+
+
+def test_a_worker_may_be_taken_again_the_moment_that_it_is_idle(book, monkeypatch):
+    class Worker:
+        killed = 0
+
+        def compute(self, request, report):
+            if request.job == "first":  # it has ended, and another thread is quicker than its own
+                executor.compute("second", 1, report)
+                executor.close()
+            return request.job
+
+        def kill(self):
+            self.killed += 1
+
+    worker, executor = Worker(), LocalExecutor(book.plan().project, 2, 2)
+    monkeypatch.setattr("ncabook.lab.workers._Worker.take", lambda *_: worker)
+    assert executor.compute("first", 1, print) == "first"
+    assert worker.killed == 1
 
 
 def test_a_worker_loads_beforehand_only_what_importing_the_code_would(book):

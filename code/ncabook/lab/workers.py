@@ -17,6 +17,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module, invalidate_caches
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -47,11 +48,12 @@ class LocalExecutor:
         # The kernels' sums do not, and they are given whatever cores are idle.
         self._environment = {**os.environ, **project.environment()}
         self._environment |= dict.fromkeys(_THREAD_VARIABLES, str(self.cores // jobs))
-        self._busy: set[_Worker] = set()
+        # A list, since one job may take a worker before the last has struck it off.
+        self._busy: list[_Worker] = []
         self._is_closed = False
 
     def compute(self, job: Job, threads: int, report: Report) -> Outcome:
-        self._busy.add(worker := _Worker.take(self._environment, self._path))
+        self._busy.append(worker := _Worker.take(self._environment, self._path))
         if self._is_closed:
             worker.kill()
         environment = self._environment | {"NCABOOK_THREADS": str(threads)}
@@ -165,10 +167,18 @@ def serve() -> None:
             for name in sorted((libraries | request.libraries) - sys.modules.keys()):
                 with suppress(Exception), warnings.catch_warnings(action="ignore"):
                     import_module(name)
+            if "numba" in sys.modules:
+                _start_numba()
             outcome, libraries = _compute_in_a_fork(request, requests, replies)
             _send(replies, outcome)
         _send(replies, _compute(request, requests, replies))
     os._exit(0)
+
+
+@cache
+def _start_numba() -> None:
+    """It fills its tables on first use, which would take each fork longer than a small job."""
+    sys.modules["numba"].njit(lambda: 0)()
 
 
 def _compute_in_a_fork(request: _Request, *pipes: BinaryIO) -> tuple[Outcome, set[str]]:

@@ -135,13 +135,18 @@ def _syntax_of(code: CodeType, file: str) -> Any:
     """A function's syntax tree, or None unless its file holds the very code that runs."""
     linecache.checkcache(file)
     try:
-        node: Any = ast.parse("".join(linecache.getlines(file)))
-        written = _codes(compile(node, file, "exec", dont_inherit=True))
+        node, module = _compiled("".join(linecache.getlines(file)))
         for name in code.co_qualname.split("."):
             node = {getattr(each, "name", None): each for each in node.body}[name]
     except (SyntaxError, KeyError):
         return None
-    return _plain(node) if _behaviour(code) in map(_behaviour, written) else None
+    return _plain(node) if _behaviour(code) in map(_behaviour, _codes(module)) else None
+
+
+@cache
+def _compiled(text: str) -> tuple[Any, CodeType]:
+    tree = ast.parse(text)
+    return tree, compile(tree, "", "exec", dont_inherit=True)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
