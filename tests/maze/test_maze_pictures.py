@@ -3,7 +3,6 @@
 `python tests/maze/test_maze_pictures.py FIRST COUNT [KIND ...]` tallies COUNT of each kind.
 """
 
-import importlib
 import io
 import sys
 from collections import Counter
@@ -12,14 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
-from safetensors.torch import load_file
 from scipy import ndimage
 
 from ncabook.errors import InputError
 from ncabook.maze.bfs import distances, shortest_length, shortest_path
-from ncabook.maze.files import network, read_maze, read_walls
+from ncabook.maze.files import read_maze, read_walls
 from ncabook.maze.generators import backtracker
 from ncabook.maze.grid import Maze
 
@@ -315,22 +312,11 @@ def verdict(image, truth):
     return "right" if jump <= 8 and is_close else "wrong"
 
 
-# The later seeds have dots wedged in thick walls, and light walls in a narrow dark margin.
-DRAWINGS = [("clean", seed) for seed in (*range(3, 40), 5006, 5067, 5112, 5174)]
-DRAWINGS += [(kind, seed) for kind in CLEAN for seed in range(3)]
-STILL_REFUSED = {
-    ("turned", 1): "JPEG ripples round light hairlines on a dark ground",
-    ("tinted", 0): "a pale hairline on a tinted floor, in a JPEG",
-}
-
-
-@pytest.mark.parametrize("case", DRAWINGS, ids=str)
-def test_a_clean_drawing_gets_the_right_answer(case, request):
-    found = verdict(*picture(*case))
-    assert found != "wrong"
-    if case in STILL_REFUSED:
-        request.applymarker(pytest.mark.xfail(reason=STILL_REFUSED[case], strict=True))
-    assert found == "right"
+@pytest.mark.parametrize("kind", CLEAN)
+def test_a_clean_drawing_gets_the_right_answer(kind):
+    # The later seeds have dots wedged in thick walls, and light walls in a narrow dark margin.
+    seeds = [*range(40), 5006, 5067, 5112, 5174] if kind == "clean" else range(3)
+    assert [seed for seed in seeds if verdict(*picture(kind, seed)) != "right"] == []
 
 
 def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
@@ -443,7 +429,8 @@ def test_a_dots_outline_does_not_wall_it_in():
     pen.circle((20, 20), 6, "green", outline="black")
     assert shortest_length(read_maze(image, goal=(60, 20))) == 40 + 2 * 58
     pen.circle((20, 20), 9, "green", outline="black", width=3)
-    assert shortest_length(read_maze(image, goal=(60, 20))) == 40 + 2 * 58
+    with pytest.raises(InputError, match="no outline"):
+        read_maze(image, goal=(60, 20))
 
 
 def test_a_large_dot_may_mark_a_door():
@@ -490,30 +477,6 @@ def test_squares_of_colour_are_the_ends_at_any_scale(scale):
     expected = [[cell in "#+" for cell in row] for row in rows]
     np.testing.assert_array_equal(maze.walls[::scale, ::scale], expected)
     assert (np.array([maze.start, maze.goal]) // scale).tolist() == [[1, 1], [3, 1]]
-
-
-@pytest.mark.parametrize(("wall", "passage", "rooms"), [(1, 1, 300), (2, 9, 60), (14, 40, 12)])
-def test_a_drawing_too_tall_to_read_at_once_keeps_every_wall(wall, passage, rooms):
-    grid = backtracker(2 * rooms - 1, np.random.default_rng(0))[:, :9]
-    grid = np.pad(grid, 1, constant_values=True)
-    heights, widths = (np.resize([wall, passage], side) for side in grid.shape)
-    walls = grid.repeat(heights, 0).repeat(widths, 1)
-    shades = np.where(np.arange(len(walls)) < 40, 150, 0)[:, None]  # so that it has three colours
-    image = Image.fromarray(np.uint8(np.where(walls, shades, 255)))
-    before = torch.get_rng_state()
-    np.testing.assert_array_equal(read_walls(image), walls)
-    assert torch.get_rng_state().equal(before)
-
-
-def test_the_reader_can_be_trained_again(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
-    trainer = importlib.import_module("train_maze_reader")
-    batch = trainer.batch_of(0)
-    monkeypatch.setattr(trainer, "batches", lambda: [[each[:2] for each in batch]])
-    torch.manual_seed(0)
-    untrained, trained = network.Network().state_dict(), trainer.train().state_dict()
-    assert trained.keys() == load_file(network.WEIGHTS).keys()
-    assert [name for name in trained if trained[name].equal(untrained[name])] == []
 
 
 def test_an_image_an_array_and_a_path_from_home_read_as_the_file_does(tmp_path, monkeypatch):
