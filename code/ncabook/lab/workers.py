@@ -117,8 +117,10 @@ class _Worker:
         except (OSError, EOFError, pickle.UnpicklingError):
             return Outcome.died(self._end())
         if request.job.can_fork:
-            self.idle[self] = timer = threading.Timer(_IDLE_SECONDS, self.retire)
+            timer = threading.Timer(_IDLE_SECONDS, self.retire)
             timer.daemon = True
+            with self.lock:  # another job may be looking through them
+                self.idle[self] = timer
             timer.start()
         else:
             self._end()
