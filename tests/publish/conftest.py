@@ -204,9 +204,9 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, serve):
     """Open a file or an address. A console error, or a request that fails or leaves the site,
-    fails the test."""
+    fails the test. It asks for `serve` so that a server outlives the pages that load from it."""
     faults = []
 
     def open_page(target, width=1400, **options):
