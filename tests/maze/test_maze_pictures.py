@@ -3,6 +3,7 @@
 `python tests/maze/test_maze_pictures.py FIRST COUNT [KIND ...]` tallies COUNT of each kind.
 """
 
+import importlib
 import io
 import sys
 from collections import Counter
@@ -11,12 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
+from safetensors.torch import load_file
 from scipy import ndimage
 
 from ncabook.errors import InputError
 from ncabook.maze.bfs import distances, shortest_length, shortest_path
-from ncabook.maze.files import read_maze, read_walls
+from ncabook.maze.files import Hints, network, read, read_maze, read_walls
 from ncabook.maze.generators import backtracker
 from ncabook.maze.grid import Maze
 
@@ -405,6 +408,12 @@ def test_walls_as_bright_as_their_floor_are_told_by_hue(wall, floor):
     assert shortest_length(read_maze(coloured, (20, 10), (60, 10))) == 40 + 2 * 68
 
 
+@pytest.mark.parametrize(("wall", "count"), [("black", 0), ("#ccc", 1)])
+def test_a_note_says_how_to_make_pale_marks_floor(wall, count):
+    hints = Hints((20, 10), (60, 10))
+    assert sum("--contrast 0.5" in note for note in read(room(wall)[0], hints).notes) == count
+
+
 def test_a_pale_wall_does_not_leak_where_a_black_one_meets_it():
     image, pen = room("#ccc")
     pen.rectangle((41, 40, 60, 41), "black")
@@ -429,8 +438,7 @@ def test_a_dots_outline_does_not_wall_it_in():
     pen.circle((20, 20), 6, "green", outline="black")
     assert shortest_length(read_maze(image, goal=(60, 20))) == 40 + 2 * 58
     pen.circle((20, 20), 9, "green", outline="black", width=3)
-    with pytest.raises(InputError, match="no outline"):
-        read_maze(image, goal=(60, 20))
+    assert shortest_length(read_maze(image, goal=(60, 20))) == 40 + 2 * 58
 
 
 def test_a_large_dot_may_mark_a_door():
@@ -477,6 +485,31 @@ def test_squares_of_colour_are_the_ends_at_any_scale(scale):
     expected = [[cell in "#+" for cell in row] for row in rows]
     np.testing.assert_array_equal(maze.walls[::scale, ::scale], expected)
     assert (np.array([maze.start, maze.goal]) // scale).tolist() == [[1, 1], [3, 1]]
+
+
+@pytest.mark.parametrize(("wall", "passage", "rooms"), [(1, 1, 300), (2, 9, 60), (14, 40, 12)])
+def test_a_drawing_too_tall_to_read_at_once_keeps_every_wall(wall, passage, rooms):
+    grid = backtracker(2 * rooms - 1, np.random.default_rng(0))[:, :9]
+    grid = np.pad(grid, 1, constant_values=True)
+    heights, widths = (np.resize([wall, passage], side) for side in grid.shape)
+    walls = grid.repeat(heights, 0).repeat(widths, 1)
+    shades = np.where(np.arange(len(walls)) < 40, 150, 0)[:, None]  # so that it has three colours
+    image = Image.fromarray(np.uint8(np.where(walls, shades, 255)))
+    before = torch.get_rng_state()
+    np.testing.assert_array_equal(read_walls(image), walls)
+    assert torch.get_rng_state().equal(before)
+
+
+def test_the_reader_can_be_trained_again(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
+    trainer = importlib.import_module("train_maze_reader")
+    torch.manual_seed(0)
+    reader = network.Network().to(memory_format=torch.channels_last)
+    lesson = trainer.batch_of(np.random.default_rng(0), 2, 32, 32)
+    before = trainer.loss_of(reader, *lesson).item()
+    trainer.train(reader, [lesson] * 8, seconds=1e9)
+    assert trainer.loss_of(reader, *lesson).item() < before
+    assert reader.state_dict().keys() == load_file(network.WEIGHTS).keys()
 
 
 def test_an_image_an_array_and_a_path_from_home_read_as_the_file_does(tmp_path, monkeypatch):

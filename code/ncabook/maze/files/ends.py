@@ -24,7 +24,8 @@ EDGES = np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]
 DOOR = "an opening in the outer wall"
 NEAR_DOOR = 3  # door widths
 MOST_DOORS = 4  # with more, the ground beside the wall may well be a corridor
-SWAY = 6  # pixels; routes that stay this close are the same route
+SWAY = 6  # pixels; routes that stay this close are the same route,
+DETOUR = 0.15  # unless one is longer by this share
 
 
 class UnclearPicture(InputError):
@@ -229,18 +230,20 @@ def settled(reading: Reading, hints: Hints) -> Reading:
         return reading
     line = np.zeros_like(doubt)
     line[*np.transpose(route)[::-1]] = True
+    if not (line & doubt).any():
+        return reading
     near = ndimage.maximum_filter(line, 2 * min(SWAY, usual_run(~maze.walls) - 1) + 1)
 
     def is_barred_by(cells: Mask) -> bool:
         ways, _ = ndimage.label(near & ~least.walls & ~(cells & doubt))
         return bool(ways[maze.start[::-1]] != ways[maze.goal[::-1]])
 
-    if is_barred_by(doubt) and len(other or ()) != len(route):
+    extra = len(other) - len(route) if other else np.inf
+    if extra > SWAY + DETOUR * len(route) or (extra and is_barred_by(doubt)):
         lengths = [f"length {len(way) - 1:,}" if way else "no path" for way in (other, route)]
         cause = max(drawing.doubts, key=lambda cause: is_barred_by(drawing.doubts[cause]))
         raise refusal(f"different routes ({', or '.join(lengths)})", cause)
-    fringe = ndimage.maximum_filter(least.walls, 5)  # as wall, it would only lengthen the route
-    return replace(reading, maze=replace(maze, walls=maze.walls | doubt & ~fringe))
+    return replace(reading, maze=most)
 
 
 def _both(walls: Walls, others: Walls, *routes: list[Point] | None) -> Image.Image:

@@ -1,40 +1,44 @@
 """A maze in a picture, at one cell a pixel.
 
-One measure is taken: each pixel's ink, which is how much darker it is than the paper beneath. The
-picture is then read twice: for what is surely wall, and for all that may be. What lies between is
-in doubt, and `ends.settled` refuses the picture if the route depends on it.
+A small network gives each pixel's odds of being wall. It looks twice, the second time at the
+picture turned over. What it is not sure of both times is in doubt, and `ends.settled` refuses a
+route that depends on it.
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
 from ncabook.errors import InputError
-from ncabook.maze.files import dots
-from ncabook.maze.files.dots import FAINTEST, LUMA, Labels, Pixels, Shades, darker
 from ncabook.maze.files.drawing import (
     TOUCHING,
     Drawing,
     Hints,
+    Mark,
     Mask,
     check_size,
     evidence_of_walls,
     find_outline,
+    middle,
     sizes_of,
     usual_run,
 )
-from ncabook.maze.files.hidden import look_under
-from ncabook.maze.grid import Walls
 from ncabook.pictures import Picture, open_picture
 
+Odds = NDArray[np.float32]  # their logarithms
+
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp")
-MARKING = {"start": "draw a green dot", "goal": "draw a red dot"}
-QUIET = FAINTEST / 1.4  # the noise that even a clean picture is taken to have
-PALEST = 0.1  # of the main walls' ink: a picture must be clean enough to show a wall this pale
-THIN = 3  # pixels: noise can wipe out a wall, and blur can fill a passage, that is no wider
+DOTS = {"start": "green", "goal": "red"}
+MARKING = {name: f"draw a {colour} dot" for name, colour in DOTS.items()}
+FAINTEST = 10  # shades: less is not drawn on purpose
+FEW_COLOURS = 16
+SLENDER = 10  # what is this many times as long as it is wide is no dot
+CERTAIN = 99  # log odds
 
 FAINT = (
     "It has faint marks, blur or noise that may or may not be wall. Use a cleaner copy, or give "
@@ -44,16 +48,22 @@ PATCH = (
     "It has a shadow or a broad pale patch, which may be wall or hide one. Use a more evenly lit "
     "copy, or give --contrast 0.1 if it is wall, or --contrast 0.5 if it is floor"
 )
-HIDDEN = "A dot may hide a wall. Draw it smaller than its passage, with no outline"
+HIDDEN = "A dot may hide a wall. Draw it smaller than its passage, and clear of the walls"
 
 
-class Page(NamedTuple):
-    ink: Shades
-    span: float  # the ink of the main walls
-    paper: Shades  # as it is lit
-    white: float  # the paper in full light
-    breadth: int  # whatever is broader than this is paper
-    is_crisp: bool  # it has only a few shades, so no blur and no noise
+class Bars(NamedTuple):
+    """The log odds beyond which a pixel is sure. They were chosen on generated pictures."""
+
+    wall: float
+    floor: float
+
+
+IN_THE_OPEN, UNDER_DOT, UNDER_WIDE_DOT = Bars(3, -5), Bars(1.5, -4), Bars(3, -7.5)
+
+
+class Look(NamedTuple):
+    odds: Odds  # of wall, green dot and red dot: [3, height, width]
+    fit: float  # the odds that the walls have the shade that was assumed
 
 
 def read(source: Picture, hints: Hints) -> Drawing:
@@ -61,33 +71,32 @@ def read(source: Picture, hints: Hints) -> Drawing:
         raise InputError(f"for a picture, --walls is dark or light, not {hints.walls!r}")
     image, notes = _open(source)
     pixels = np.asarray(image)  # [height, width, 3]
-    marks, cores = dots.find(pixels, hints)
-    bare = cores == 0
-    drawing = Drawing(np.zeros_like(bare), "none", notes, marks, "pixels", MARKING, picture=image)
-    if max(np.ptp(pixels[..., k][bare]) for k in range(3)) <= FAINTEST:  # all floor, or all wall
-        drawing.walls = bare & (pixels.mean() < 128 and not (hints.walls or marks))
-        return drawing
+    if all(np.ptp(pixels[..., k]) <= FAINTEST for k in range(3)):  # all floor, or all wall
+        walls = np.full(pixels.shape[:2], pixels.mean() < 128 and not hints.walls)
+        return Drawing(walls, "none", notes, {}, "pixels", MARKING, picture=image)
 
-    grey = _grey(pixels, cores)
-    page = _page(grey, cores, hints)
-    drawing.wall_name = hints.walls or _wall_shade(grey, page, cores, hints)
-    opposite = "light" if drawing.wall_name == "dark" else "dark"
+    look = cache(partial(_look, image))
+    shade = hints.walls or _wall_shade(image, look, hints)
+    both = np.stack([look(shade).odds, look(shade, turned=True).odds])
+    lines = _coloured_walls(both)
+    both[:, 0, lines], both[:, 1:, lines] = CERTAIN, -CERTAIN
+    _, green, red = both.sum(axis=0)
+    dots = [green > red.clip(0), red > green.clip(0)]
+    on_dot = ndimage.maximum_filter(np.any(dots, axis=0), 3)
+    walls, doubt = _walls(both[:, 0], on_dot)
+    if not walls.all():
+        ink = _ink(pixels, walls, shade)
+        if hints.contrast:
+            walls, doubt = np.where(on_dot, walls, ink > hints.contrast), doubt & on_dot
+        elif (walls & ~doubt & ~on_dot & (ndimage.maximum_filter(ink, 5) < 0.5)).sum() > 12:
+            notes.append("Pale marks are read as walls; --contrast 0.5 makes them floor.")
+
+    marks = dict(zip(DOTS, map(_marks, dots, DOTS.values()), strict=True))
+    opposite = "light" if shade == "dark" else "dark"
+    drawing = Drawing(walls, shade, notes, marks, "pixels", MARKING, picture=image)
     drawing.advice = f"if the walls are {opposite}, give --walls {opposite}"
-    if opposite == "dark":
-        page = _page(255 - grey, cores, hints)
-
-    erased = dots.erase(page.ink, pixels, page.paper / page.white, cores)
-    page, doubts = page._replace(ink=erased.ink), drawing.doubts
-    if hints.contrast:
-        walls = page.ink > hints.contrast * page.span
-    else:
-        walls, doubts[FAINT], doubts[PATCH] = _walls(page, erased, hints, notes)
-    least, doubts[HIDDEN] = look_under(walls, erased, cores)
-    drawing.walls = least | doubts[HIDDEN]
-    for x, y in (mark.cell for found in marks.values() for mark in found):
-        drawing.walls[y, x] = False
-    if ((most := walls | doubts.get(FAINT, False)) != walls).any():
-        doubts[HIDDEN] |= np.logical_or(*look_under(most, erased, cores)) & ~most & ~least
+    broad = ndimage.grey_opening(doubt, 7) & ~on_dot
+    drawing.doubts = {FAINT: doubt & ~broad & ~on_dot, PATCH: broad, HIDDEN: doubt & on_dot}
     return drawing
 
 
@@ -101,153 +110,108 @@ def _open(source: Picture) -> tuple[Image.Image, list[str]]:
     return Image.alpha_composite(page, image).convert("RGB"), notes
 
 
-def _grey(pixels: Pixels, cores: Labels) -> Shades:
-    """Brightness; but a hue that is as bright as the usual colour still stands out from it."""
-    grey, usual = pixels @ LUMA, np.median(pixels[::3, ::3], axis=(0, 1)).astype(np.uint8)
-    shared = np.minimum(pixels, usual) @ LUMA
-    lost, gained = usual @ LUMA - shared, grey - shared
-    differs = (np.minimum(lost, gained) > FAINTEST / 2) & ~ndimage.maximum_filter(cores > 0, 9)
-    return np.where(differs, grey + np.where(gained > 1.5 * lost, lost, -gained), grey).clip(0, 255)
+def _look(image: Image.Image, shade: str, turned: bool = False) -> Look:
+    """What the picture shows if its walls have this shade."""
+    grey, colours = np.asarray(image.convert("L")), image.getcolors(FEW_COLOURS) or []
+    if len(colours) == 2 and np.ptp(grey):  # there is nothing to judge
+        odds = np.full((3, *grey.shape), -CERTAIN, np.float32)
+        odds[0, (grey < grey.max()) == (shade == "dark")] = CERTAIN
+        return Look(odds, 0)
+    from ncabook.maze.files.network import look  # torch is slow to load
+
+    # The network knows passages of a few pixels to a few dozen best.
+    is_wall = (grey < np.quantile(grey[::3, ::3], [0.02, 0.98]).mean()) == (shade == "dark")
+    wall, passage, side = usual_run(is_wall), usual_run(~is_wall), max(image.size)
+    shrink = max(1, min(wall // 4, passage // 12, side // 200, 3))
+    zoom = max(1, min(6 // passage, 1000 // side)) if colours else 1
+    large = image.resize((zoom * image.width, zoom * image.height), Image.Resampling.NEAREST)
+    odds, fit = look(large, shade == "light", shrink, turned)
+    odds = odds[:, zoom // 2 :: zoom, zoom // 2 :: zoom]
+
+    # In a drawing of a few flat colours, each colour is one thing, except under a dot.
+    pixels, pooled = np.asarray(image), odds.copy()
+    for _, colour in colours:
+        is_it = (pixels == colour).all(axis=-1)
+        pooled[:, is_it] = np.median(odds[:, is_it], axis=1, keepdims=True)
+    pooled[1:] = np.maximum(odds[1:], pooled[1:])
+    on_dot = (pooled[1:] > 0).any(axis=0)
+    pooled[0, on_dot] = odds[0, on_dot]
+    return Look(pooled, fit)
 
 
-def _page(grey: Shades, cores: Labels, hints: Hints) -> Page:
-    """The paper, as it is lit, is what remains when the dark strokes are closed over."""
-    bare, detail = cores == 0, grey - ndimage.uniform_filter(grey, max(grey.shape) // 4 + 5)
-    dark = darker(detail / 2 + 128, bare) & bare
-    thickness, corridor = usual_run(dark), usual_run(~dark)
-    breadth = max(round(1.5 * thickness) + 4, min(corridor // 2, 4 * thickness + 6)) | 1
-    is_crisp = bool(np.count_nonzero(np.bincount(grey.astype(np.uint8).ravel())) <= 16)
-    # Sharpening, resizing and JPEG give an edge a bright halo, which is neither paper nor passage.
-    halo = int(corridor > THIN and not is_crisp)
-    paper = ndimage.grey_opening(grey, 1 + 2 * halo)
-    white = max(1.0, float(np.quantile(paper[~darker(grey, bare) & bare], 0.75)))
-    dots.paint_out(paper, cores, breadth)
-    paper = ndimage.grey_closing(paper, breadth, mode="constant", cval=paper.max()).clip(1)
-    # No shadow is as dark as the darkest walls.
-    darkest = max(white / 4, (white + 7 * np.quantile(grey[dark], 0.01)) / 8)
-    paper[(paper < darkest) | bool(hints.contrast)] = white
-    ink = (white - white * grey / paper).clip(0)
-    ink = np.maximum(ink, ndimage.grey_closing(ink * (ink > 2 * FAINTEST), 1 + halo))
-    return Page(ink, float(np.quantile(ink[dark], 0.95)), paper, white, breadth, is_crisp)
+def _coloured_walls(both: Odds) -> Mask:
+    """What either look takes for a dot, but is nearly all wall, or is a line."""
+    pieces, _ = ndimage.label((both[:, 1:] > 0).any(axis=(0, 1)), TOUCHING)
+    sizes, boxes = sizes_of(pieces), ndimage.find_objects(pieces)
+    in_wall = np.bincount(pieces.ravel(), both[:, 0].sum(axis=0).ravel() > 0)
+    lengths = np.array([0, *(max(side.stop - side.start for side in box) for box in boxes)])
+    return ((in_wall > 0.8 * sizes) | (lengths**2 > SLENDER * sizes))[pieces] & (pieces > 0)
 
 
-def _strokes(ink: Shades, level: float, least_share: float = 0.0) -> Walls:
-    """All that is over `level`, out to where it fades to a fraction of its own strength."""
-    marked, strength = ink > level, ndimage.maximum_filter(ink, 5)
-    strength[~marked | (ink < 0.4 * strength)] = 255
-    # The weakest stroke nearby sets the bar, so that a pale wall reaches a black one.
-    bar = ndimage.minimum_filter(strength, 7)
-    return marked & ndimage.grey_closing(ink > 0.4 * bar, 5) & (ink > least_share * bar)
+def _walls(odds: Odds, on_dot: Mask) -> tuple[Mask, Mask]:
+    """The likeliest walls; and what the two looks, [2, height, width], are not both sure of."""
+    least, most, walls = odds.min(axis=0), odds.max(axis=0), odds.sum(axis=0) > 0
+    bars, passage = np.full((*walls.shape, 2), IN_THE_OPEN, np.float32), usual_run(~walls)
+    if on_dot.any():
+        depth = ndimage.distance_transform_edt(on_dot)
+
+        def dots_with(seeds: Mask) -> Mask:
+            return ndimage.binary_propagation(seeds, mask=on_dot)
+
+        bars[depth > 1], bars[on_dot, 0] = UNDER_DOT, UNDER_DOT.wall
+        bars[(depth > 1) & ~dots_with(depth > 3), 1] = 0  # too thin to hide anything
+        # One that is wider than a passage, and may cover a wall, may cover any.
+        is_wide = dots_with(depth > (passage + usual_run(walls)) / 2 + 1)
+        covers = dots_with((depth > 3) & (most > -1))
+        bars[is_wide & covers & (depth <= passage / 2)] = UNDER_WIDE_DOT
+
+    sure = least > bars[..., 0]
+    if passage > 5:  # then a door would be plainer to see than a weak spot in a wall
+        sure |= (most > -1) & ndimage.grey_closing(sure, 5) & ~on_dot
+    doubt = (most > bars[..., 1]) & ~sure
+    # Under a dot there is only ever more of a wall that runs up to it.
+    doubt &= ndimage.binary_propagation(sure | doubt & ~on_dot, TOUCHING, doubt | sure)
+    return walls | sure, doubt
 
 
-def _noise(page: Page) -> tuple[float, bool]:
-    """The lowest level that leaves no litter; and whether that litter is the ruling of paper."""
-
-    def rid_of(count: Callable[[Walls], int], level: float) -> float:
-        allowed = 2 * count(page.ink > page.span / 2) + 8
-        while level < page.span / 3 and count(_strokes(page.ink, level)) > allowed:
-            level *= 1.2
-        return level
-
-    steps = np.quantile(abs(np.diff(page.ink.ravel())), [0.25, 0.5]).tolist()
-    grain = max(QUIET, 7 * steps[0] * (not page.is_crisp))  # about three standard deviations
-    noise = rid_of(
-        lambda walls: ndimage.label(walls, TOUCHING)[1] + ndimage.label(~walls)[1], grain
-    )
-    if noise <= (least := max(3 * QUIET, noise / 1.3, 20 * steps[1])):
-        return noise, False
-    squares = rid_of(lambda walls: ndimage.label(ndimage.minimum_filter(~walls, 3))[1], QUIET)
-    return noise, squares > least
+def _ink(pixels: NDArray[np.uint8], walls: Mask, shade: str) -> NDArray[np.float32]:
+    """Each pixel's contrast with the floor, as a share of the main walls'."""
+    ink = np.median(pixels[~walls], axis=0).astype(np.float32) - pixels
+    ink = (ink if shade == "dark" else -ink).max(axis=-1)
+    return ink / max(1, np.quantile(ink[walls], 0.95) if walls.any() else ink.max())
 
 
-def _walls(
-    page: Page, erased: dots.Erased, hints: Hints, notes: list[str]
-) -> tuple[Walls, Mask, Mask]:
-    """The likeliest reading, what faint ink puts in doubt, and what the light does."""
-    (ink, span, *_, is_crisp), (noise, is_ruled) = page, _noise(page)
-    covered = erased.covered
-    possible, likely, sure = (
-        ink > times * noise if is_crisp else _strokes(ink, times * noise, least_share)
-        for times, least_share in ((1, 0), (1.4, 0), (2, 0.25))
-    )
-    possible |= ndimage.minimum_filter(ink, 3) > 2 * noise  # a pale block, wedged between walls
-    apart = ~ndimage.maximum_filter((ink > span / 2) | covered, 7)  # from the main walls
-    if not is_crisp and usual_run(ink < span / 2) <= THIN:
-        sure &= ink > 0.7 * span
-    if not is_ruled and ((ink > 1) & ~ndimage.maximum_filter(likely | covered, 5)).mean() > 0.02:
-        # A wall that is lost in the noise still shows in the mean of its pixels.
-        excess = (ink.clip(0, 3 * QUIET) - FAINTEST / 2) * ~sure
-        possible |= ndimage.gaussian_filter(excess, 0.8) > 0
-    if not is_ruled and noise > 1.5 * QUIET and usual_run(ink > span / 2) <= THIN:
-        pale = np.append(ndimage.maximum_filter(ink, 5)[_larger(likely & apart, 12)], span)
-        possible |= noise > min(PALEST * span, np.median(pale) / 2)  # then one may be anywhere
-
-    slabs, patchy = _shadows(page, sure, covered, bool(_larger(possible & apart, 30).any()), hints)
-    if noise > QUIET:
-        notes.append(
-            f"Marks with under {1.4 * noise / span:.0%} of the walls' contrast are read as "
-            "floor; --contrast sets that share."
-        )
-    if (sure & apart & ~patchy).sum() > 12:
-        notes.append("Pale marks are read as walls; --contrast 0.5 makes them floor.")
-    walls, faint = sure | _larger(likely, 4) | slabs, (possible | likely) & ~sure & ~slabs
-    faint &= ~covered
-    if noise > 1.5 * QUIET:  # a poor JPEG leaves no telling a dot from a wall that is no darker
-        blurs = ndimage.maximum_filter(erased.smeared, 5)
-        alike = (
-            walls
-            & ~covered
-            & (ndimage.maximum_filter(ink, 5) < (1.25 * blurs).clip(0, 0.9 * page.white))
-        )
-        faint |= ndimage.binary_propagation(alike, mask=blurs > 0) & (erased.smeared == 0)
-    return walls & ~covered, faint, patchy & ~covered
+def _marks(dots: Mask, colour: str) -> list[Mark]:
+    """The first two that are not specks beside the largest."""
+    pieces, _ = ndimage.label(dots, TOUCHING)
+    sizes = sizes_of(pieces)
+    cells = (np.argwhere(pieces == each) for each in np.flatnonzero(sizes > sizes.max() / 5)[:2])
+    return [Mark((x, y), f"the {colour} dot", f"{x},{y}") for x, y in map(middle, cells)]
 
 
-def _shadows(page: Page, sure: Walls, dot: Mask, has_pale: bool, hints: Hints) -> tuple[Mask, Mask]:
-    """The broad patches that are likelier wall than shadow, and what the light puts in doubt."""
-    shadow, breadth = (page.white - page.paper).clip(0), page.breadth
-    # A darker patch of paper is floor if something is drawn on it, and may be wall if not.
-    slope = ndimage.morphological_gradient(shadow, 3)
-    patches, _ = ndimage.label((shadow > FAINTEST) & (slope < 2 * QUIET))
-    drawn_on = patches[ndimage.minimum_filter(patches > 0, breadth) & (sure | dot)]
-    blank = ~np.isin(patches, [0, *np.unique(drawn_on), *hints.at_ends(patches)])
-    slabs = ndimage.maximum_filter(ndimage.grey_opening(blank, breadth - 2), 5)
-    slabs &= shadow > FAINTEST
-    # Where the light changes by as much as a wall's edge does, it may make a wall or hide one.
-    edge = page.ink - ndimage.minimum_filter(page.ink, 5)
-    change = ndimage.morphological_gradient(shadow, 2 * breadth).clip(0, page.span / 2)
-    makes = (edge + FAINTEST / 2 < change) & (page.ink < page.white * 2 / 3)
-    hides = change > 2 * FAINTEST if has_pale else slope > page.span / 2
-    return slabs, np.where(sure, makes, (slabs | hides) & (shadow < 0.8 * page.span))
-
-
-def _larger(mask: Mask, least: int) -> Mask:
-    """Its pieces of so many pixels or more."""
-    pieces, _ = ndimage.label(mask, TOUCHING)
-    return (sizes_of(pieces) >= least)[pieces]
-
-
-def _wall_shade(grey: Shades, page: Page, cores: Labels, hints: Hints) -> str:
-    """Dark, as on paper, unless the layout and the ground that the ends stand on show otherwise."""
-    is_dark, is_black = _strokes(page.ink, 1.4 * _noise(page)[0]), page.ink > page.span / 2
+def _wall_shade(image: Image.Image, look: Callable[[str], Look], hints: Hints) -> str:
+    """Dark, as on paper, unless the network, the layout and the ground under the ends disagree."""
+    fit = look("dark").fit
+    lean = 2 * fit if fit > 5 else fit - look("light").fit
+    walls, *dots = look("dark" if lean >= 0 else "light").odds > 0
+    is_dark, on_dot = walls ^ (lean < 0), np.any(dots, axis=0)
     underfoot = hints.at_ends(is_dark)
-    has_dark_border = np.r_[is_dark[0], is_dark[-1], is_dark[:, 0], is_dark[:, -1]].mean() > 0.5
-    is_dark[ndimage.maximum_filter(cores > 0, 1 if page.is_crisp else 3)] = not has_dark_border
     # Walls are mostly the lesser part, and the ends are seldom on them.
-    evidence = 5.5 - 8 * is_black.mean() + evidence_of_walls(is_dark)
+    evidence = (
+        lean / (4 if on_dot.any() else 16) + 5.5 - 8 * is_dark.mean() + evidence_of_walls(is_dark)
+    )
     evidence += 3 * ((0 in underfoot) - (1 in underfoot))
-    if not (underfoot or cores.any()):  # ends that nothing marks need two doors
+    if (around := ndimage.maximum_filter(on_dot, 5) & ~ndimage.maximum_filter(on_dot, 3)).any():
+        grey = np.asarray(image.convert("L"))
+        evidence += 4 * np.sign(grey[around] - np.quantile(grey, [0.05, 0.95]).mean()).mean() ** 3
+    elif not underfoot:  # ends that nothing marks need two doors
         for walls, sign in (is_dark, 1), (~is_dark, -1):
             evidence += 2 * sign * bool((ring := find_outline(walls)) and len(ring.doors) == 2)
-    if inner := find_outline(is_dark ^ has_dark_border):  # a closed ring inside the border is wall
-        evidence += (-int(cores.any()) if inner.doors else 4) * (-1 if has_dark_border else 1)
-    middle = np.quantile(grey[cores == 0], [0.05, 0.95]).mean()
-    for box, core in dots.each(cores):
-        vote = 1 - 2 * (grey[box][ndimage.maximum_filter(core, 3) & ~core] < middle).mean()
-        is_square = core[ndimage.find_objects(core * 1)[0]].all()  # and so may fill a dead end
-        evidence += 2 * (round(vote) * (abs(vote) > 0.9) if is_square else vote)
-    if len(underfoot) == 1 and abs(evidence) < 1.5:
+    has_dark_border = np.r_[is_dark[0], is_dark[-1], is_dark[:, 0], is_dark[:, -1]].mean() > 0.5
+    if (inner := find_outline(is_dark ^ has_dark_border)) and not inner.doors:
+        evidence += -4 if has_dark_border else 4  # a closed ring inside the border is wall
+    if abs(evidence) >= 1.5:
+        return "dark" if evidence > 0 else "light"
+    if len(underfoot) == 1 and not lean:
         return "dark" if underfoot == {0} else "light"
-    if abs(evidence) < (0.5 if cores.any() else 1.5):
-        raise InputError("could have dark walls or light ones; give --walls dark or --walls light")
-    return "dark" if evidence > 0 else "light"
+    raise InputError("could have dark walls or light ones; give --walls dark or --walls light")
