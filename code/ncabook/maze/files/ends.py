@@ -211,7 +211,7 @@ def settled(reading: Reading, hints: Hints) -> Reading:
     doubt = np.logical_or.reduce([np.zeros_like(maze.walls), *drawing.doubts.values()])
     doubt &= maze.walls == drawing.walls  # the outside stays as it was settled
     doubt[*np.transpose([maze.start, maze.goal])[::-1]] = False
-    if not doubt.any():
+    if not (doubt.any() or any(cells.any() for cells in drawing.guesses.values())):
         return reading
     from ncabook.maze.bfs import shortest_path  # slow to load, and most files have no doubts
 
@@ -227,6 +227,10 @@ def settled(reading: Reading, hints: Hints) -> Reading:
         if abs(np.subtract((again.start, again.goal), (maze.start, maze.goal))).max() > SWAY:
             raise refusal("different doors", "Draw a green and a red dot, or give the ends")
     if route is None:
+        for cause, cells in drawing.guesses.items():
+            least = replace(least, walls=least.walls & ~cells)
+            if route := shortest_path(least):
+                raise refusal(f"different routes (no path, or length {len(route) - 1:,})", cause)
         return reading
     line = np.zeros_like(doubt)
     line[*np.transpose(route)[::-1]] = True

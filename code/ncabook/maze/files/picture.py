@@ -59,6 +59,7 @@ class Bars(NamedTuple):
 
 
 IN_THE_OPEN, UNDER_DOT, UNDER_WIDE_DOT = Bars(3, -5), Bars(1.5, -4), Bars(3, -7.5)
+SEALING = 4.5  # a wall under a dot must be this sure to make the goal unreachable
 
 
 class Look(NamedTuple):
@@ -97,6 +98,7 @@ def read(source: Picture, hints: Hints) -> Drawing:
     drawing.advice = f"if the walls are {opposite}, give --walls {opposite}"
     broad = ndimage.grey_opening(doubt, 7) & ~on_dot
     drawing.doubts = {FAINT: doubt & ~broad & ~on_dot, PATCH: broad, HIDDEN: doubt & on_dot}
+    drawing.guesses = {HIDDEN: walls & on_dot & (both[:, 0].min(axis=0) < SEALING)}
     return drawing
 
 
