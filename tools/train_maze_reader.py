@@ -23,7 +23,7 @@ from ncabook.maze.files.network import WEIGHTS, Network, fit_of, planes_of
 # The count, height and width of sketches. Several sizes, since pictures come in any.
 BATCHES = (10, 96, 96), (20, 64, 64), (14, 80, 80), (10, 96, 96), (7, 112, 112), (4, 144, 160)
 VIEWS = (lambda x: x), (lambda x: x.mT), (lambda x: x.flip(2, 3)), (lambda x: x.mT.flip(2, 3))
-SHELF = 8  # batches that are held at once
+SHELF = 8  # batches of each size that are held at once
 WRONG_WAY = 0.08  # the share of sketches that are shown with their walls as the lighter part
 HUE_ONLY = 20  # shades: walls this close to the floor's brightness may be shown either way
 WORKERS = 2

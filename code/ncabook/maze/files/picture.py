@@ -129,6 +129,8 @@ def _look(image: Image.Image, shade: str, turned: bool = False) -> Look:
     large = image.resize((zoom * image.width, zoom * image.height), Image.Resampling.NEAREST)
     odds, fit = look(large, shade == "light", shrink, turned)
     odds = odds[:, zoom // 2 :: zoom, zoom // 2 :: zoom]
+    if not colours:
+        return Look(odds, fit)
 
     # In a drawing of a few flat colours, each colour is one thing, except under a dot.
     pixels, pooled = np.asarray(image), odds.copy()
@@ -199,9 +201,8 @@ def _wall_shade(image: Image.Image, look: Callable[[str], Look], hints: Hints) -
     is_dark, on_dot = walls ^ (lean < 0), np.any(dots, axis=0)
     underfoot = hints.at_ends(is_dark)
     # Walls are mostly the lesser part, and the ends are seldom on them.
-    evidence = (
-        lean / (4 if on_dot.any() else 16) + 5.5 - 8 * is_dark.mean() + evidence_of_walls(is_dark)
-    )
+    evidence = lean / (4 if on_dot.any() else 16) + 5.5 - 8 * is_dark.mean()
+    evidence += evidence_of_walls(is_dark)
     evidence += 3 * ((0 in underfoot) - (1 in underfoot))
     if (around := ndimage.maximum_filter(on_dot, 5) & ~ndimage.maximum_filter(on_dot, 3)).any():
         grey = np.asarray(image.convert("L"))
