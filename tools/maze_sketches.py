@@ -23,18 +23,22 @@ GREEN, RED, OUTLINE = 16, 32, 64
 SLAB = 128  # a wall that looks just like a carpet
 LUMA = Y_CB_CR[:, 0]
 # How a dot lies, each as often as it is listed.
-MANNERS = [*["small"] * 3, *["fits"] * 3, *["overlaps"] * 5, *["crosses"] * 3, "fills", "niche"]
+MANNERS = [*["small"] * 3, *["fits"] * 3, *["overlaps"] * 6, *["crosses"] * 5, "fills", "niche"]
 SMOOTH = [Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS]
 
 
 class Sketch:
-    """`pixels` is [height, width, 3], and so is `truth`: the shares of wall, green and red."""
+    """`pixels` is [height, width, 3], and so is `truth`: the shares of wall, green and red.
+
+    `elsewhere` is how the rest of the picture might look, if the sketch is only a part of it.
+    """
 
     def __init__(self, rng: np.random.Generator, width: int, height: int) -> None:
         self.rng, self.is_spoiled = rng, rng.random() < 0.42
         self.is_lossy = self.chance(0.55 if self.is_spoiled else 0.35)
         self.fine = 3 if self.chance(0.5) else 1  # drawn this much larger, then shrunk
         zoom = self.between(0.75, 1.9) if self.chance(0.2) else 1
+        self.scale = self.between(1, width / 50) if width > 120 and self.chance(0.8) else 1
         self.size = np.ceil(np.array([width, height]) / zoom).astype(int) * self.fine
         self.choose_inks()
         self.lay_out(is_soft=self.fine > 1 or zoom != 1 or self.is_spoiled)
@@ -49,7 +53,11 @@ class Sketch:
             picture = picture.resize((width, height), how)
             truth = truth.resize((width, height), how if is_blocky else SMOOTH[0])
         self.truth = np.asarray(truth) / np.float32(255)
-        self.pixels = np.asarray(self.saved(self.spoiled(picture) if self.is_spoiled else picture))
+        picture = self.spoiled(picture) if self.is_spoiled else picture
+        self.pixels = self.elsewhere = np.asarray(self.saved(picture))
+        if self.is_spoiled and self.lead > 100 and self.chance(0.3):
+            light = self.between(0.35, 1)  # a dim corner of a larger picture
+            self.pixels = np.asarray(self.saved(picture.point(lambda shade: shade * light)))
 
     def chance(self, share: float) -> bool:
         return self.rng.random() < share
@@ -88,7 +96,7 @@ class Sketch:
         if abs(self.second - paper).max() < 10 or self.chance(0.12):
             hue = self.pick(0, 60, 120, 240, *rng.uniform(0, 360, 2))
             self.second = self.hue(hue - 5, hue + 5, 0.5, 0.45)
-        self.ghost = paper + one_shade * rng.uniform(2, 7 if self.fine > 1 else 13.5)
+        self.ghost = paper + one_shade * rng.uniform(2, 7 if self.fine > 1 else 10)
         faintness = paper - self.second
         is_visible = abs(faintness).max() >= 10 if is_exact else abs(faintness @ LUMA) >= 17
         self.has_second = is_visible and self.chance(0.55)
@@ -110,6 +118,10 @@ class Sketch:
             wall, passage = self.between(1, 2.5), self.between(max(least, 2), 6)
         if not is_soft and self.chance(0.12):  # as programs write them
             style, wall = "blocks", (passage := self.pick(1, 1, 2, 3))
+        elif style != "blocks":
+            wall, passage = wall * self.between(1, self.scale**0.5), passage * self.scale
+        else:
+            wall = passage = passage * self.scale**0.7
         self.style, self.wall, self.passage = style, round(wall * fine), round(passage * fine)
 
         # Some fit on the sheet, and of the others it shows a part.
@@ -182,6 +194,12 @@ class Sketch:
                     box[:, along] = box[0, along] + rng.uniform(0, spare) + np.array([0, door])
                     pen.rectangle(_corners(box), 0)
                     self.doors[x, y] = box.mean(axis=0)
+        if self.passage > 5 * self.wall and self.style == "lines" and self.chance(0.12):
+            for y, x in 2 * np.argwhere(grid[::2, ::2]):  # a hand overshoots its corners
+                past = (
+                    rng.uniform(0, self.passage / 6, (2, 1)) * [[-1], [1]] * self.pick(*np.eye(2))
+                )
+                pen.rectangle(_corners(self.box(x, y) + past), int(grid[y, x]))
         self.is_cluttered = self.chance(0.08)
         if self.is_cluttered and self.chance(0.5):  # walls need not be straight, or on a lattice
             for middle in rng.random((4, 2)) * self.size:
@@ -202,7 +220,8 @@ class Sketch:
 
     def draw_floor(self, codes: NDArray[np.uint8]) -> None:
         rng, fine = self.rng, self.fine
-        if self.style != "blocks" and self.chance(0.6 if self.has_second else 0.25):
+        self.has_slab = self.chance(0.1)
+        if self.style != "blocks" and self.chance(0.6 if self.has_second else 0.35):
             is_free = self.chance(0.3)
             (left, right), (top, bottom) = (
                 np.sort(rng.integers(side, size=3) if is_free else rng.choice(edges, 3))[::2].clip(
@@ -212,7 +231,7 @@ class Sketch:
             )
             patch = codes[top:bottom, left:right]
             if min(patch.shape) > max(14 * fine, 3 * self.wall):  # or it would be a pale wall
-                patch[:] = self.pick(CARPET, CARPET | SLAB) if self.chance(0.15) else patch | CARPET
+                patch[:] = self.pick(CARPET, CARPET | SLAB) if self.has_slab else patch | CARPET
         if self.style != "blocks" and self.chance(0.06):
             pitch, (x, y) = rng.integers(5, 16) * fine, rng.integers(30, size=2)
             codes[(np.arange(len(codes)) + y) % pitch < fine] |= RULING
@@ -231,23 +250,28 @@ class Sketch:
         self.dots = {GREEN: self.hue(90, 155, 0.55, 0.42), RED: self.hue(-12, 12, 0.65, 0.6)}
         inks = [self.paper, self.main, self.second if self.has_second else self.main]
         colours = [code for code, dot in self.dots.items() if abs(dot - inks).max(1).min() > 70]
-        pen, taken = ImageDraw.Draw(sheet), np.zeros((0, 3))
+        pen, taken = ImageDraw.Draw(sheet), np.zeros((0, 4))
         xs, ys = (
             abs(edges[:-1] + edges[1:] - side) < side  # which blocks are on the sheet
             for edges, side in zip(self.edges, self.size, strict=True)
         )
         places = np.argwhere(~self.grid & xs & ys[:, None])
-        count = self.pick(0, 2, 2, 6, 10, 16, 24) * bool(colours and len(places))
-        for y, x in places[rng.integers(max(1, len(places)), size=count)]:
-            if (x + y) % 2 and self.style != "blocks" and self.chance(0.7):  # most are in rooms
+        count = self.pick(0, 2, 4, 10, 16, 24, 32) * bool(colours and len(places))
+        is_pixel_art = self.style == "blocks" and self.chance(0.4)
+        is_way_in = places[:, 0] % (len(self.grid) - 1) == 0
+        chosen = places[rng.integers(max(1, len(places)), size=count)]
+        for y, x in [*places[is_way_in][: count * self.chance(0.6)][:2], *chosen]:
+            is_between = (x + y) % 2 and y % (len(self.grid) - 1) and self.style != "blocks"
+            if is_between and self.chance(0.7):  # most are in rooms
                 x, y = min(x | 1, self.grid.shape[1] - 2), min(y | 1, len(self.grid) - 2)
             box, manner = self.box(x, y), self.pick(*MANNERS, self.pick("huge", "niche"))
+            manner = "fills" if is_pixel_art else manner
             middle, room = box.mean(axis=0), box[1] - box[0]
             is_room = x % 2 and y % 2
             half = (room.min() if is_room else room.max()) / 2
             if self.style == "plan" and manner in ("crosses", "huge") and self.chance(0.75):
                 manner = "fits"  # few would draw a dot that hides a door
-            largest = self.size.min() / 6 if is_room else min(self.size.min() / 6, self.wall / 2)
+            largest = min(self.size.min() / 5, np.inf if is_room else self.wall / 2)
             if manner == "fills" and half > largest:
                 manner = "fits"  # or it would be a coloured wall
             if manner == "niche":
@@ -256,15 +280,19 @@ class Sketch:
             radius = {
                 "small": min(half, self.between(1, 4) * self.fine),
                 "fits": half * rng.uniform(0.3, 1),
-                "overlaps": min(half, self.between(5, 40) * self.fine),
+                "overlaps": min(half, self.between(5, 40) * self.fine * self.scale),
                 "crosses": half * rng.uniform(0.6, 1.1),
                 "huge": (2 * half + self.wall) * rng.uniform(0.5, 0.9),
                 "fills": half,
             }[manner]
             # What a dot hides should be a fair guess from what is round it.
-            radius = min(radius, self.size.min() / 5, (5 if self.is_cluttered else 30) * self.fine)
+            radius = min(
+                radius, self.size.min() / 4, 5 * self.fine if self.is_cluttered else np.inf
+            )
             aside = np.array([self.pick(-1, 0, 1, rng.uniform(-1, 1)) for _ in range(2)])
-            if manner == "crosses":
+            if manner == "crosses" and not is_room and self.chance(0.7):
+                radius *= rng.uniform(1, 1.5)  # it marks a door, and covers its posts
+            elif manner == "crosses":
                 middle += aside * room * rng.uniform(0.1, 0.35)
             else:
                 middle += aside * (room / 2 - radius).clip(0)
@@ -277,11 +305,13 @@ class Sketch:
             if manner == "overlaps":
                 radius += min(self.wall * rng.random(), radius / 2)
             is_on_sheet = (middle >= 0).all() and (middle < self.size).all()
-            is_apart = (np.hypot(*(taken[:, :2] - middle).T) > taken[:, 2] + radius + 4).all()
+            code = self.pick(*colours)
+            gaps = np.hypot(*(taken[:, :2] - middle).T) - taken[:, 2] - radius
+            is_apart = (gaps > np.where(taken[:, 3] == code, radius / 2 + 5 * self.fine, -1)).all()
             if is_on_sheet and is_apart and not is_wall(codes[int(middle[1]), int(middle[0])]):
-                taken = np.vstack([taken, [*middle, radius]])
+                taken = np.vstack([taken, [*middle, radius, code]])
                 box = box if manner == "fills" else np.array([middle - radius, middle + radius])
-                self.draw_dot(pen, box, self.pick(*colours), manner)
+                self.draw_dot(pen, box, code, manner)
         codes |= np.asarray(sheet)
 
     def draw_niche(
@@ -306,10 +336,12 @@ class Sketch:
         is_large = radius > 4 * self.fine and manner == "fits"
         if manner == "fills" or radius < 1.2 * self.fine or self.chance(0.15):
             pen.rectangle(_corners(box), code)
-        elif is_large and self.chance(0.1):
-            pen.regular_polygon(
-                (*middle, radius), self.pick(3, 4, 5), self.rng.uniform(0, 360), code
-            )
+        elif is_large and self.chance(0.25):  # a triangle, a diamond, a star or a blot
+            blot = self.rng.uniform(0.75, 1, 12)
+            reach = radius * np.array(self.pick([1] * 3, [1] * 4, [1, 0.45] * 5, blot))
+            angles = 2 * np.pi * (np.arange(len(reach)) / len(reach) + self.rng.random())
+            corners = middle + (reach * [np.cos(angles), np.sin(angles)]).T
+            pen.polygon(corners.ravel().tolist(), code)
         elif is_large and self.chance(0.1):
             pen.fontmode = "1"
             pen.text(middle, self.pick(*"SGEXO+*"), code, _font(round(2.2 * radius)), "mm")
@@ -326,7 +358,7 @@ class Sketch:
         xs, ys = (np.linspace(0, side, side // (14 * self.fine) + 2).astype(int) for side in size)
         points = np.stack(np.meshgrid(xs, ys), axis=-1) - size / 2  # [rows, columns, 2]
         if self.chance(0.6):
-            angle = rng.uniform(-0.8, 0.8) * self.pick(0.1, 1)
+            angle = rng.uniform(-0.8, 0.8) * self.pick(0.1, 1, 1)
             turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
             points = points @ turn @ [[1, 0], [self.pick(0, 0, rng.uniform(-0.5, 0.5)), 1]]
         else:
@@ -346,9 +378,11 @@ class Sketch:
         ink = code % 4
         weakest = self.second if self.has_second else self.main
         tint = self.pick(rng.uniform(0, 60, 3), rng.uniform(8, 70), rng.uniform(0, (4, 24, 80)))
+        tint = rng.uniform(8, 70) if self.has_slab else tint
         carpet = paper - np.sign(self.lead) * np.multiply(tint, min(1, abs(self.lead) / 150))
-        if np.sign(self.lead) * (carpet - weakest) @ LUMA < 12:  # or a wall on it would not show
-            carpet = (paper + carpet) / 2 if self.chance(0.3) else paper + (weakest - paper) / 3
+        gap = (carpet - paper) @ LUMA
+        if gap and np.sign(self.lead) * (carpet - weakest) @ LUMA < 12:  # a wall on it must show
+            carpet = paper + (carpet - paper) * ((weakest - paper) @ LUMA) / 3 / gap
         share = min(rng.uniform(0.03, 0.2), abs(weakest - paper).max() / 2 / 255)
         ruling = paper - np.sign(self.lead) * 255 * share * self.pick(1, np.array([1, 0.6, 0.2]))
         picture = np.where(code[:, None] & CARPET, carpet, paper)
@@ -387,9 +421,9 @@ class Sketch:
         if self.chance(0.45):  # the shadow of an edge, a band or a disc
             y, x = np.ogrid[: size[1], : size[0]]
             y, x, angle = y - size[1] * rng.random(), x - size[0] * rng.random(), rng.uniform(0, 7)
-            along, half = x * np.cos(angle) + y * np.sin(angle), rng.uniform(10, 60)
+            along, half = x * np.cos(angle) + y * np.sin(angle), rng.uniform(10, 60) * self.scale
             into = self.pick(along, half - abs(along), half + 10 - np.hypot(x, y))
-            depth = rng.uniform(0.1, 0.6) * (1 + np.tanh(into / self.between(0.7, 30))) / 2
+            depth = rng.uniform(0.1, 0.6) * (1 + np.tanh(into / self.between(0.7, 50))) / 2
             pixels = pixels * (rng.uniform(0.85, 1) - depth[..., None]).astype(np.float32)
         if self.chance(0.15):  # dim, uneven or coloured light
             light = rng.uniform(0.55, 1) + rng.uniform(0, 0.08) * self.clouds(size, 80)
@@ -406,7 +440,7 @@ class Sketch:
             return picture.convert("P").convert("RGB")  # dithered
         if not self.is_lossy:
             return picture
-        quality = self.between(12, 85) if self.is_spoiled else self.rng.uniform(72, 97)
+        quality = self.between(9, 90) if self.is_spoiled else self.rng.uniform(72, 97)
         # A picture that was cropped afterwards has its blocks elsewhere.
         x, y = self.rng.integers(16, size=2) * self.chance(0.15)
         padded = Image.fromarray(np.pad(np.asarray(picture), ((y, 0), (x, 0), (0, 0)), "edge"))

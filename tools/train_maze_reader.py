@@ -1,6 +1,7 @@
 """Train the network that reads pictures of mazes: `python tools/train_maze_reader.py MINUTES`.
 
-It goes on from the package's weights, and replaces them. Delete them first to start afresh.
+It goes on from the package's weights, and saves over them each minute. Delete them first to start
+afresh.
 """
 
 import sys
@@ -12,22 +13,24 @@ from typing import Any
 import numpy as np
 import torch
 from maze_sketches import Sketch
+from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 from scipy import ndimage
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as surprise
 from tqdm import tqdm
 
-from ncabook.maze.files.network import WEIGHTS, Network, fit_of, planes_of
+from ncabook.maze.files.network import WEIGHTS, Network, fit_of, levels_of, planes_of
 
 # The count, height and width of sketches. Several sizes, since pictures come in any.
-BATCHES = (10, 96, 96), (20, 64, 64), (14, 80, 80), (10, 96, 96), (7, 112, 112), (4, 144, 160)
+BATCHES = [(22, 64, 64), (14, 80, 80), (10, 96, 96)] * 2 + [(5, 128, 144), (2, 208, 224)]
 VIEWS = (lambda x: x), (lambda x: x.mT), (lambda x: x.flip(2, 3)), (lambda x: x.mT.flip(2, 3))
-SHELF = 8  # batches of each size that are held at once
+SHELF = 6  # batches of each size that are held at once
 WRONG_WAY = 0.08  # the share of sketches that are shown with their walls as the lighter part
 HUE_ONLY = 20  # shades: walls this close to the floor's brightness may be shown either way
 WORKERS = 2
-RATES = 0.0015, 0.0006  # Muon's and Adam's, which fall to 0 as the time runs out
+RATES = 0.001, 0.0005  # Muon's and Adam's, which fall to 0 as the time runs out
+WALL_SHARE, DOT_SHARE = 0.25, 0.4  # of a pixel. So a hairline has some that surely are wall
 BOLDEST = 20  # the most that long odds multiply a pixel's loss
 ODDEST = 0.15  # a sketch's loss counts less and less above this
 
@@ -37,17 +40,34 @@ def batch_of(rng: np.random.Generator, count: int, height: int, width: int) -> l
     rows = []
     for _ in range(count):
         sketch = Sketch(rng, width, height)
-        negative = (sketch.lead < 0) != (rng.random() < WRONG_WAY)
+        is_wrong_way = rng.random() < WRONG_WAY * (3 if sketch.style == "blocks" else 1)
+        negative = (sketch.lead < 0) != is_wrong_way
         fits = negative == (sketch.lead < 0) or abs(sketch.lead) < HUE_ONLY
-        truth = torch.from_numpy(sketch.truth).permute(2, 0, 1)[None]
+        planes = planes_of(sketch.pixels, levels_of(sketch.elsewhere, negative))
         facts = torch.tensor([[float(fits), sketch.is_spoiled]])
-        rows.append((planes_of(sketch.pixels, negative), truth, facts))
+        rows.append((planes, torch.from_numpy(answers(sketch.truth))[None], facts))
     planes, truth, facts = map(torch.cat, zip(*rows, strict=True))
     fit, is_spoiled = facts.T
-    # A pixel is wall if a quarter of it is, so that a hairline has some that surely are.
-    wanted = truth > torch.tensor([0.25, 0.4, 0.4])[:, None, None]
+    wanted = truth > torch.tensor([WALL_SHARE, WALL_SHARE, DOT_SHARE, DOT_SHARE])[:, None, None]
     counts = importance(truth) * (fit * (1 - 0.6 * is_spoiled))[:, None, None, None]
     return [*(each.bfloat16() for each in (planes, wanted, counts)), fit]
+
+
+def answers(truth: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The share of each pixel that is each of the network's four things: [4, height, width]."""
+    walls, *dots = np.moveaxis(truth, -1, 0)
+    walled_off = np.full_like(walls, np.nan)  # far from a dot, there is no answer
+    for margin, dot in product((5, 1), dots):  # a dot's own pixels overrule its neighbour's margin
+        each, _ = ndimage.label(ndimage.maximum_filter(dot > DOT_SHARE, 5))
+        pieces, count = ndimage.label((each > 0) & (walls <= WALL_SHARE))
+        sizes, owners = np.bincount(pieces.ravel(), dot.ravel()), np.zeros(count + 1, int)
+        sizes[0], owners[pieces] = -1, each
+        largest = np.zeros(each.max() + 1)
+        np.maximum.at(largest, owners, sizes)
+        is_home = (sizes == largest[owners])[pieces]
+        near = ndimage.maximum_filter(dot > DOT_SHARE, margin)
+        walled_off[near] = np.where(is_home | (pieces == 0), walls, 1)[near]
+    return np.stack([walls, walled_off, *dots])
 
 
 def importance(truth: Tensor) -> Tensor:
@@ -56,17 +76,20 @@ def importance(truth: Tensor) -> Tensor:
     def mean(grid: Tensor, side: int) -> Tensor:
         return torch.from_numpy(ndimage.uniform_filter(grid.float().numpy(), (1, 1, side, side)))
 
-    walls, dots = truth[:, :1], truth[:, 1:].sum(dim=1, keepdim=True)
-    share, dotted = mean(walls > 0.25, 3), mean(dots, 5)
-    inner = (share < 0.01) | (share > 0.99)
+    barriers = torch.where(truth[:, :2].isnan(), truth[:, :1], truth[:, :2])
+    dots = truth[:, 2:].sum(dim=1, keepdim=True)
+    share, dotted = mean(barriers > WALL_SHARE, 3), mean(dots, 5)
+    is_solid, is_open = share > 0.99, share < 0.01
+    inner = is_solid | is_open
     # A way does not depend on the rim of a thick wall or of a wide passage.
-    beside_own = torch.where(walls > 0.25, mean(share > 0.99, 3), mean(share < 0.01, 3)) > 0.01
-    is_rim = beside_own & ~inner | (walls > 0.05) & (walls < 0.45)
+    beside_own = torch.where(barriers > WALL_SHARE, mean(is_solid, 3), mean(is_open, 3)) > 0.01
+    is_rim = beside_own & ~inner | (barriers > 0.05) & (barriers < 0.45)
     near_edge = mean(~inner, 5) > 0.01
-    of_walls = torch.where(is_rim, 0.2, 0.35 + 0.65 * near_edge) * (1 + 3 * (dotted > 0.01))
-    of_dots = 0.05 + 0.1 * near_edge + 0.1 * dots / dotted.clamp(min=0.04)  # small ones count too
+    of_barriers = torch.where(is_rim, 0.2, 0.35 + 0.65 * near_edge)
+    of_barriers *= torch.cat([1 + (dotted > 0.01), 5 * torch.ones_like(dots)], dim=1)
+    of_dots = 0.05 + 0.1 * near_edge[:, :1] + 0.1 * dots / dotted.clamp(min=0.04)  # however small
     is_clear = (truth < 0.12) | (truth > 0.38)  # in between, either answer will do
-    return torch.cat([of_walls, of_dots, of_dots], dim=1) * is_clear
+    return torch.cat([of_barriers, of_dots, of_dots], dim=1) * is_clear
 
 
 def batches(rng: np.random.Generator) -> Iterator[list[Tensor]]:
@@ -85,7 +108,7 @@ def loss_of(
         odds, votes = (each.float() for each in network(planes))
     # Only long odds are ever acted on, so those count most. The best answer is still the true odds.
     boldness = (odds.detach() / 2).cosh().clamp(max=BOLDEST)
-    boldness[:, 1:] = 1
+    boldness[:, 2:] = 1
     by_pixel = surprise(odds, wanted.float(), counts * boldness, reduction="none")
     by_sketch = by_pixel.mean((2, 3)).sum(dim=1)
     softened = ODDEST * (by_sketch / ODDEST).asinh()  # or one freak would outweigh its batch
@@ -93,8 +116,8 @@ def loss_of(
 
 
 def train(network: Network, lessons: Iterable[list[Tensor]], seconds: float) -> None:
-    inner = [each for each in network.parameters() if each.ndim == 4 and len(each) > 3]
-    outer = [each for each in network.parameters() if each.ndim < 4 or len(each) <= 3]
+    inner = [each for each in network.parameters() if each.ndim == 4 and len(each) > 4]
+    outer = [each for each in network.parameters() if each.ndim < 4 or len(each) <= 4]
 
     def as_matrix(weights: Any) -> Tensor:
         return weights.detach().permute(0, 2, 3, 1).view(len(weights), -1)
@@ -128,5 +151,8 @@ if __name__ == "__main__":
     shared = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     if WEIGHTS.exists():
         shared.load_state_dict(load_file(WEIGHTS))
-    torch.multiprocessing.spawn(work, (shared.share_memory(), 60 * float(sys.argv[1])), WORKERS)
-    save_file({k: v.half().contiguous() for k, v in shared.state_dict().items()}, WEIGHTS)
+    task = shared.share_memory(), 60 * float(sys.argv[1])
+    workers, is_done = torch.multiprocessing.spawn(work, task, WORKERS, join=False), False
+    while not is_done:
+        is_done = workers.join(timeout=60)
+        save_file({k: v.half().contiguous() for k, v in shared.state_dict().items()}, WEIGHTS)

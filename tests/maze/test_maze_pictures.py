@@ -24,9 +24,11 @@ from ncabook.maze.generators import backtracker
 from ncabook.maze.grid import Maze
 
 CASES = Path(__file__).parents[3] / "shared" / "cases"
-# The first two kinds mix every layout, ink and way of saving. The others add one thing to lines.
 KINDS = ["clean", "spoiled", "turned", "tinted", "wide-dots", "huge-dots", "slab", "graph-paper"]
-CLEAN = ["clean", "turned", "tinted", "wide-dots"]
+KINDS += ["large", "large-spoiled", "door-dots"]
+# These mix every layout, ink and way of saving. The others add one thing to plain lines.
+MIXED = ["clean", "spoiled", "large", "large-spoiled"]
+CLEAN = ["clean", "turned", "tinted", "wide-dots", "large", "door-dots"]
 FAULTS = ["shadow", "jpeg", "noise", "blur", "shadow jpeg", "shadow noise blur"]
 GREENS, REDS = ["#00aa00", "#00ff00", "#28a046"], ["#ff0000", "#dc0000", "#c82d28"]
 WAYS = (0, 2), (2, 0), (0, -2), (-2, 0)
@@ -43,7 +45,7 @@ class Sketch:
 
     def __init__(self, kind, seed):
         self.kind, self.rng = kind, np.random.default_rng([seed, KINDS.index(kind)])
-        self.is_mixed = kind in KINDS[:2]
+        self.is_mixed, self.zoom = kind in MIXED, self.pick(2, 3, 4) if "large" in kind else 1
         self.plan()
         self.measure()
         self.draw_walls()
@@ -75,7 +77,8 @@ class Sketch:
             grid[2 * rng.integers(rows) + 1, 2 * rng.integers(1, columns)] = False
 
         self.marked = pick("dots", "dots", "dots", "dots", "doors", "options")
-        self.marked = self.marked if self.is_mixed else "dots"
+        if not self.is_mixed:
+            self.marked = "doors" if self.kind == "door-dots" else "dots"
         rooms = [(2 * x + 1, 2 * y + 1) for x in range(columns) for y in range(rows)]
         rooms = [room for room in rooms if self.kind != "slab" or not set(room) <= {3, 5}]
         self.rooms = [rooms[k] for k in rng.choice(len(rooms), 2, replace=False)]
@@ -97,7 +100,9 @@ class Sketch:
             "wobble": (lines := (rng.integers(2, 5), rng.integers(13, 24))),
             "lines": (lines[0] - (side > 5), lines[1]),
         }[layout]
-        self.faults = pick(*FAULTS) if self.kind == "spoiled" else ""
+        self.wall *= self.zoom if layout in ("thick", "blocks") else 1
+        self.passage *= self.zoom
+        self.faults = pick(*FAULTS) if "spoiled" in self.kind else ""
         self.finish = pick("crisp", "crisp", "smooth", "scaled", "saved")
         if layout == "blocks" and self.wall < 4:
             self.finish = "crisp"
@@ -109,9 +114,9 @@ class Sketch:
             widths, count = np.full(blocks, self.wall), blocks // 2
             if layout == "plan":  # hallways and rooms
                 sizes = (pick(rng.integers(9, 16), rng.integers(25, 60), 40) for _ in range(count))
-                widths[1::2] = list(sizes)
+                widths[1::2] = [size * self.zoom for size in sizes]
             else:
-                widths[1::2] = self.passage or rng.integers(self.narrowest, 20, count)
+                widths[1::2] = self.passage or self.zoom * rng.integers(self.narrowest, 20, count)
             return margin + np.cumsum([0, *widths])
 
         self.xs, self.ys = map(edges, self.grid.shape[::-1])
@@ -164,7 +169,7 @@ class Sketch:
             parts = [box] * int(self.grid[y, x])
             if not parts and self.layout == "plan":  # a wall with a narrow door
                 low, high = np.rint(box[:, axis] - self.shift[axis] + np.array([wall, -wall]))
-                door, parts = rng.integers(self.narrowest, 9), [box.copy(), box.copy()]
+                door, parts = self.zoom * rng.integers(self.narrowest, 9), [box.copy(), box.copy()]
                 parts[0][1, axis] = rng.integers(low, high - door + 1) + self.shift[axis]
                 parts[1][0, axis] = parts[0][1, axis] + door
                 self.doors += [(parts[0][1] + parts[1][0]) / 2] * is_outer
@@ -190,7 +195,8 @@ class Sketch:
     def stroke(self, pen, box, ink):
         if self.layout != "wobble":
             return pen.rectangle(self.pixels_of(box), ink)
-        line = np.linspace(box[0] + self.wall / 2, box[1] - self.wall / 2, 80) - self.shift
+        line = np.linspace(box[0] + self.wall / 2, box[1] - self.wall / 2, 80 * self.zoom)
+        line -= self.shift
         line += np.transpose([ndimage.map_coordinates(s, line.T[::-1], order=1) for s in self.sway])
         for corner in np.unique(np.round((line - self.wall / 2) * self.fine), axis=0):
             pen.ellipse((*corner, *(corner + self.wall * self.fine - 1)), ink)
@@ -204,9 +210,12 @@ class Sketch:
             low, high = self.box(*room)
             spot, width = (low + high) / 2, min(high - low)
             self.ends.append(spot)
+            if self.kind == "door-dots":  # some cover its posts
+                radius = rng.uniform(0.2, 0.7) * self.passage
+                pen.ellipse(self.pixels_of(np.array([spot - radius, spot + radius])), colour)
             if self.marked != "dots":
                 continue
-            radius = rng.uniform(min(1.5, width / 2), min(width / 2, 12))
+            radius = rng.uniform(min(1.5, width / 2), min(width / 2, 12 * self.zoom))
             aside = rng.choice([-1, 0, 0, 1], 2) * (self.layout != "wobble")
             manner = pick("fits", "fits", "overlaps", "under") if self.is_mixed else "over"
             if self.kind == "wide-dots":  # right across one wall
@@ -218,7 +227,7 @@ class Sketch:
                 spot += (high - low - 2 * radius) / 2 * aside
                 spot += self.sway[:, int(spot[1]), int(spot[0])]
             if manner in ("overlaps", "under"):
-                if width < 24:
+                if width < 24 * self.zoom:
                     radius = max(radius, clearance[*(spot[::-1] * self.fine).astype(int)] - 1)
                 depth = wall if manner == "under" else min(wall - 1.5, wall / 2)
                 radius += np.clip(depth, 0, radius / 2)
@@ -233,12 +242,8 @@ class Sketch:
         rng, pick = self.rng, self.pick
         if self.marked == "doors":  # the way round the outside does not count
             inside = self.truth.copy()
-            reach = np.array(
-                [
-                    (self.passage or 20) / 2 + self.wall,
-                    self.wall / 2 + 3 * (self.layout == "wobble"),
-                ]
-            )
+            reach = np.array([(self.passage or 20 * self.zoom) / 2 + self.wall, self.wall / 2])
+            reach += 3 * (self.layout == "wobble")
             for end in self.ends:
                 ImageDraw.Draw(inside).rectangle(
                     self.pixels_of(np.array([end - reach, end + reach])), 255
@@ -263,7 +268,7 @@ class Sketch:
         nearest = ndimage.distance_transform_edt(walls, return_distances=False, return_indices=True)
         places = np.minimum(ends * scale, np.subtract(image.size, 1)).astype(int)
         ends = [nearest[::-1, y, x] for x, y in places]
-        slack = max(self.wall, 2) + (self.passage or 12) * (self.marked == "doors")
+        slack = max(self.wall, 2) + (self.passage or 12 * self.zoom) * (self.marked == "doors")
         self.truth = Truth(Maze(walls, *ends), slack * scale[0], self.marked == "options")
 
     def spoiled(self, image):
@@ -273,7 +278,7 @@ class Sketch:
         pixels, shape = np.array(image, float), image.size[::-1]
         if "shadow" in self.faults:  # of an edge, a band or a disc
             y, x = np.indices(shape) - (shape * rng.uniform(0.3, 0.7, 2))[:, None, None]
-            angle = rng.uniform(0, 2 * np.pi)
+            y, x, angle = y / self.zoom, x / self.zoom, rng.uniform(0, 2 * np.pi)
             along = x * np.cos(angle) + y * np.sin(angle)
             into = pick(
                 along, rng.uniform(15, 40) - abs(along), rng.uniform(25, 60) - np.hypot(x, y)
@@ -322,6 +327,19 @@ def test_a_clean_drawing_gets_the_right_answer(kind):
     assert [seed for seed in seeds if verdict(*picture(kind, seed)) != "right"] == []
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(100267, id="a-narrow-hallway-behind-the-door"),
+        pytest.param(101161, id="a-passage-narrower-than-the-door-that-opens-on-it"),
+        pytest.param(100151, id="light-walls-along-the-edge-of-the-picture"),
+        pytest.param(110202, id="a-door-in-a-wall-that-wavers"),
+    ],
+)
+def test_the_doors_of_a_drawing_without_dots_are_found(seed):
+    assert verdict(*picture("clean", seed)) == "right"
+
+
 def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
     cases = [(kind, seed) for kind in KINDS if kind not in CLEAN for seed in range(3)]
     cases += [("spoiled", seed) for seed in range(3, 24)]
@@ -353,6 +371,9 @@ def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
         pytest.param("wide-dots", 20024, id="a-dot-where-a-black-wall-turns-pale"),
         pytest.param("huge-dots", 20005, id="a-dot-that-hides-the-wall-between-two-others"),
         pytest.param("huge-dots", 20040, id="a-dot-that-hides-a-corner-of-the-outer-wall"),
+        pytest.param("clean", 110081, id="a-dot-that-seeps-into-the-only-door"),
+        pytest.param("spoiled", 100009, id="a-narrow-door-that-jpeg-has-closed"),
+        pytest.param("spoiled", 111946, id="dots-that-jpeg-has-bleached"),
         pytest.param("spoiled", 20293, id="doors-that-noise-has-made"),
         pytest.param("spoiled", 20299, id="a-door-in-a-wall-that-is-in-doubt"),
         pytest.param("spoiled", 20705, id="a-soft-shadow-as-wide-as-a-wall"),
@@ -439,6 +460,15 @@ def test_a_dot_that_lies_over_a_wall_opens_no_door_in_it():
     assert shortest_length(read_maze(image, goal=(60, 20))) == 26 + 2 * 58
 
 
+@pytest.mark.parametrize("shape", ["ellipse", "rectangle"])
+def test_a_large_dot_in_a_jpeg_is_neither_a_wall_nor_in_doubt(shape):
+    image = room()[0].resize((320, 400), Image.NEAREST)
+    getattr(ImageDraw.Draw(image), shape)((40, 40, 120, 120), "#00c800")
+    image.save(file := io.BytesIO(), "JPEG", quality=90)
+    maze = read_maze(Image.open(file), goal=(240, 80))
+    assert shortest_length(maze) == pytest.approx(160 + 2 * 232, abs=4)
+
+
 def test_a_dots_outline_does_not_wall_it_in():
     image, pen = room()
     pen.circle((20, 20), 6, "green", outline="black")
@@ -493,22 +523,39 @@ def test_squares_of_colour_are_the_ends_at_any_scale(scale):
     assert (np.array([maze.start, maze.goal]) // scale).tolist() == [[1, 1], [3, 1]]
 
 
-@pytest.mark.parametrize(("wall", "passage", "rooms"), [(1, 1, 300), (2, 9, 60), (14, 40, 12)])
-def test_a_drawing_too_tall_to_read_at_once_keeps_every_wall(wall, passage, rooms):
+@pytest.mark.parametrize("is_wide", [False, True])
+@pytest.mark.parametrize(("wall", "passage", "rooms"), [(1, 1, 400), (2, 9, 60), (14, 40, 40)])
+def test_a_drawing_too_large_to_read_at_once_keeps_every_wall(wall, passage, rooms, is_wide):
     grid = backtracker(2 * rooms - 1, np.random.default_rng(0))[:, :9]
     grid = np.pad(grid, 1, constant_values=True)
     heights, widths = (np.resize([wall, passage], side) for side in grid.shape)
     walls = grid.repeat(heights, 0).repeat(widths, 1)
     shades = np.where(np.arange(len(walls)) < 40, 150, 0)[:, None]  # so that it has three colours
-    image = Image.fromarray(np.uint8(np.where(walls, shades, 255)))
+    pixels = np.uint8(np.where(walls, shades, 255))
+    image, walls = Image.fromarray(pixels.T if is_wide else pixels), walls.T if is_wide else walls
     before = torch.get_rng_state()
     np.testing.assert_array_equal(read_walls(image), walls)
     assert torch.get_rng_state().equal(before)
 
 
-def test_the_reader_can_be_trained_again(monkeypatch):
+@pytest.fixture
+def trainer(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
-    trainer = importlib.import_module("train_maze_reader")
+    return importlib.import_module("train_maze_reader")
+
+
+@pytest.mark.parametrize(("length", "is_cut"), [(30, True), (15, False)])
+def test_the_reader_is_taught_that_a_wall_cuts_off_the_lesser_part_of_a_dot(
+    trainer, length, is_cut
+):
+    truth = np.zeros((30, 30, 3), np.float32)
+    truth[:length, 17, 0] = truth[10:20, 10:20, 1] = 1
+    walled_off = trainer.answers(truth)[1]
+    assert walled_off[12, 15:20].tolist() == [0, 0, 1, is_cut, is_cut]
+    assert np.isnan(walled_off[:8]).all()
+
+
+def test_the_reader_can_be_trained_again(trainer):
     torch.manual_seed(0)
     reader = network.Network().to(memory_format=torch.channels_last)
     lesson = trainer.batch_of(np.random.default_rng(0), 2, 32, 32)

@@ -12,8 +12,9 @@ from typing import Any
 
 from ncabook.errors import InputError
 from ncabook.maze.files import picture, symbols, table, text
+from ncabook.maze.files.doubt import UnclearPicture, settled
 from ncabook.maze.files.drawing import MAX_SIDE, Drawing, Hints
-from ncabook.maze.files.ends import Reading, UnclearPicture, settled, with_ends
+from ncabook.maze.files.ends import Reading, with_ends
 from ncabook.maze.grid import Maze, Point, Walls
 from ncabook.pictures import Picture, is_array, name_of
 

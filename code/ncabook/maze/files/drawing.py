@@ -53,6 +53,7 @@ class Mark(NamedTuple):
     cell: Point
     sign: str  # 'S', or the green dot
     place: str  # where its owner would look for it
+    is_sure: bool = True
 
 
 @dataclass
@@ -136,10 +137,12 @@ def find_outline(walls: Walls) -> Outline | None:
     if (depth := min(corridor, side // 2) // 2) > 1:
         # So are the dents in a wall that wavers, or that other lines overshoot.
         deep = ndimage.minimum_filter(within, 2 * depth + 1, mode="constant") & ~own
-        shallow = ~own & ~ndimage.binary_dilation(deep, TOUCHING, depth, mask=~own & within)
-        areas, _ = ndimage.label(np.pad(shallow, 1, constant_values=True))
-        within &= areas[1:-1, 1:-1] != areas[0, 0]
-    rim = within & ~ndimage.minimum_filter(within, 3, mode="constant")
+        shallow = ~own & ~ndimage.binary_dilation(deep, TOUCHING, 2 * depth, mask=~own & within)
+        hollows, count = ndimage.label(shallow & within)
+        mouths = np.bincount(hollows[_rim(within)], minlength=count + 1)
+        is_dent = 2 * sizes_of(hollows) <= mouths**2  # and not a narrow hallway behind a door
+        within &= ~(is_dent[hollows] & shallow)
+    rim = _rim(within)
     if own[rim].mean() < ENCLOSED:
         return None
 
@@ -156,6 +159,10 @@ def find_outline(walls: Walls) -> Outline | None:
     inside = np.zeros_like(walls)
     inside[box] = within
     return Outline(inside, doors)
+
+
+def _rim(area: Mask) -> Mask:
+    return area & ~ndimage.minimum_filter(area, 3, mode="constant")
 
 
 def _main_box(walls: Walls) -> tuple[slice, slice] | None:

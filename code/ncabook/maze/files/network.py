@@ -1,8 +1,9 @@
 """The small network that tells a picture's walls and dots. tools/train_maze_reader.py trains it."""
 
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,9 +17,9 @@ from torch.nn import functional
 WEIGHTS = Path(__file__).with_name("network.safetensors")
 PLANES = 16
 WIDTHS = 16, 32, 48, 64, 64  # of each level, from the finest
-FALLING, RISING = (1, 2, 3, 3, 2), (1, 2, 2, 2)  # its layers, on the way down and on the way up
+FALLING, RISING = (1, 2, 3, 4, 3), (1, 2, 3, 3)  # its layers, on the way down and on the way up
 STRIDE = 2 ** (len(WIDTHS) - 1)  # a picture's sides are multiples of this
-STRIP, OVERLAP = 512, 64  # rows that are read at once, and rows of context on each side
+TILE, OVERLAP = 512, 64  # the square that is read at once, and its context on each side
 Y_CB_CR = np.array([[0.299, -0.169, 0.5], [0.587, -0.331, -0.419], [0.114, 0.5, -0.081]], "f4")
 
 
@@ -33,10 +34,14 @@ class Network(nn.Module):
         self.down = nn.ModuleList(nn.Conv2d(fine, coarse, 2, 2) for fine, coarse in steps)
         self.up = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in steps)
         self.rising = nn.ModuleList(map(_Residual, WIDTHS, RISING))
-        self.read_out, self.vote = nn.Conv2d(WIDTHS[0], 3, 1), nn.Conv2d(WIDTHS[-1], 2, 1)
+        self.read_out, self.vote = nn.Conv2d(WIDTHS[0], 4, 1), nn.Conv2d(WIDTHS[-1], 2, 1)
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        """Log odds of wall, green dot and red dot, [batch, 3, height, width]; and the `votes`."""
+        """Log odds, [batch, 4, height, width], and the votes that `fit_of` counts.
+
+        The odds are of wall; of being walled off from the dot that lies here; of a green dot; and
+        of a red one. The second can be sure where the exact place of a hidden wall cannot.
+        """
         levels = [self.falling[0](self.first(planes))]
         for down, block in zip(self.down, self.falling[1:], strict=True):
             levels.append(block(down(levels[-1])))
@@ -62,18 +67,41 @@ def fit_of(votes: Tensor) -> Tensor:
     return (votes[:, 0] * votes[:, 1].softmax(dim=-1)).sum(dim=-1)
 
 
-def planes_of(pixels: NDArray[np.uint8], negative: bool) -> Tensor:
-    """What the network is shown: [1, PLANES, height, width]. A negative keeps its hues."""
-    grey, blue, red = np.moveaxis(pixels @ Y_CB_CR, -1, 0)
-    grey = 255 - grey if negative else grey
-    smooth = ndimage.uniform_filter(grey, 3)
-    darkest, paper = np.quantile(grey[::2, ::2], [0.005, 0.85]).tolist()
+class Levels(NamedTuple):
+    """What holds for a whole picture, so that its tiles are read alike."""
+
+    negative: bool  # whether it is shown with light and dark exchanged. It keeps its hues
+    darkest: float
+    paper: float
+    blue: float  # the paper's hue
+    red: float
+    grain: float
+
+
+def levels_of(pixels: NDArray[np.uint8], negative: bool) -> Levels:
+    planes = _grey_and_hues(pixels, negative)
+    grey, smooth = planes[0, ::2, ::2], ndimage.uniform_filter(planes[0], 3)[::2, ::2]
+    darkest, paper = np.quantile(grey, [0.005, 0.85]).tolist()
+    is_paper = grey >= paper - 10
+    blue, red = np.median(planes[1:, ::2, ::2][:, is_paper], axis=1)
+    grain = np.quantile(abs(grey - smooth)[is_paper], 0.6)
+    return Levels(negative, darkest, paper, blue, red, grain)
+
+
+def _grey_and_hues(pixels: NDArray[np.uint8], negative: bool) -> NDArray[np.float32]:
+    planes = np.tensordot(Y_CB_CR, pixels, (0, 2))  # [3, height, width]
+    planes[0] = 255 - planes[0] if negative else planes[0]
+    return planes
+
+
+def planes_of(pixels: NDArray[np.uint8], levels: Levels) -> Tensor:
+    """What the network is shown: [1, PLANES, height, width]."""
+    negative, darkest, paper, paper_blue, paper_red, grain = levels
+    grey, blue, red = _grey_and_hues(pixels, negative)
+    smooth, blue, red = ndimage.uniform_filter(grey, 3), blue - paper_blue, red - paper_red
     # Ink is what a pixel lacks of the paper beneath, which shows when strokes are closed over.
     near, far = ndimage.grey_closing(grey, 7), ndimage.grey_closing(smooth, 21)
     inks = paper - grey, near - grey, far - grey
-    is_paper = grey[::2, ::2] >= paper - 10
-    blue, red = (hue - np.median(hue[::2, ::2][is_paper]) for hue in (blue, red))
-    grain = np.quantile(abs(grey - smooth)[::2, ::2][is_paper], 0.6)
     # Faint differences are magnified, and strong ones are not.
     faint = np.arcsinh([*(ink / 12 for ink in inks), (grey - smooth) / 4, blue / 16, red / 16])
     strong = [ink / max(paper - darkest, 32) for ink in inks]
@@ -81,32 +109,48 @@ def planes_of(pixels: NDArray[np.uint8], negative: bool) -> Tensor:
     dots = (r - np.maximum(g, b)).clip(0) / 100, (g - np.maximum(r, b)).clip(0) / 100
     whole = (np.full_like(grey, each) for each in (np.arcsinh(grain) / 2, negative, 1))
     kinds = *faint / 2, *np.clip(strong, -2, 2), *dots, grey / 128 - 1, red / 64, *whole
-    planes = np.stack(kinds, axis=-1, dtype=np.float32)
-    return torch.from_numpy(planes).permute(2, 0, 1)[None]
+    planes = torch.from_numpy(np.stack(kinds, dtype=np.float32))[None]
+    return planes.contiguous(memory_format=torch.channels_last)
 
 
 @torch.no_grad()
-def look(
-    image: Image.Image, negative: bool, shrink: int, turned: bool
-) -> tuple[NDArray[np.float32], float]:
-    """The three log odds at each pixel, [3, height, width]; and the picture's `fit_of`."""
+def look(image: Image.Image, negative: bool, shrink: int) -> tuple[NDArray[np.float32], float]:
+    """The log odds from two looks, the second turned over: [2, 4, height, width]. And `fit_of`."""
 
     def turn(grids: Tensor) -> Tensor:
-        return (
-            grids.mT.flip(2, 3).contiguous(memory_format=torch.channels_last) if turned else grids
-        )
+        return grids.mT.flip(2, 3).contiguous(memory_format=torch.channels_last)
 
     small = image.reduce(shrink)
     padding = (0, -small.height % STRIDE), (0, -small.width % STRIDE), (0, 0)
-    planes = turn(planes_of(np.pad(np.asarray(small), padding, "edge"), negative))
-    strips, votes = [], []
-    for top in range(0, planes.shape[2], STRIP):
-        above = min(top, OVERLAP)
-        odds, vote = _trained()(planes[:, :, top - above : top + STRIP + OVERLAP])
-        strips.append(odds[:, :, above : above + STRIP])
-        votes.append(vote)
-    odds = functional.interpolate(turn(torch.cat(strips, 2)), scale_factor=shrink, mode="bilinear")
-    return odds[0, :, : image.height, : image.width].numpy(), float(fit_of(torch.cat(votes, 2)))
+    pixels = np.pad(np.asarray(small), padding, "edge")
+    levels, odds = levels_of(pixels, negative), torch.empty(2, 4, *pixels.shape[:2])
+    votes: list[Tensor] = []
+    for rows, columns in product(*map(_tiles, pixels.shape[:2])):
+        planes = planes_of(pixels[rows.seen, columns.seen], levels)
+        (first, vote), (second, other_vote) = _trained()(planes), _trained()(turn(planes))
+        both = torch.cat([first, turn(second)])
+        odds[..., rows.place, columns.place] = both[..., rows.kept, columns.kept]
+        votes += vote, other_vote
+    odds = functional.interpolate(odds, scale_factor=shrink, mode="bilinear")
+    return odds[..., : image.height, : image.width].numpy(), float(fit_of(torch.cat(votes, 2)))
+
+
+class _Span(NamedTuple):
+    seen: slice  # of the picture
+    kept: slice  # of what was seen
+    place: slice  # of the picture
+
+
+def _tiles(side: int) -> list[_Span]:
+    step = TILE if side > TILE + 2 * OVERLAP else side
+    return [
+        _Span(
+            slice(max(0, first - OVERLAP), first + step + OVERLAP),
+            slice(min(first, OVERLAP), min(first, OVERLAP) + step),
+            slice(first, first + step),
+        )
+        for first in range(0, side, step)
+    ]
 
 
 @cache

@@ -1,7 +1,7 @@
 """A maze in a picture, at one cell a pixel.
 
 A small network gives each pixel's odds of being wall. It looks twice, the second time at the
-picture turned over. What it is not sure of both times is in doubt, and `ends.settled` refuses a
+picture turned over. What it is not sure of both times is in doubt, and `doubt.settled` refuses a
 route that depends on it.
 """
 
@@ -36,9 +36,15 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", "
 DOTS = {"start": "green", "goal": "red"}
 MARKING = {name: f"draw a {colour} dot" for name, colour in DOTS.items()}
 FAINTEST = 10  # shades: less is not drawn on purpose
+WATERMARK = 15  # shades: a colour this near to the floor's is never surely wall
 FEW_COLOURS = 16
 SLENDER = 10  # what is this many times as long as it is wide is no dot
-CERTAIN = 99  # log odds
+MIDDLE = 2  # pixels from a dot's centre, or from its spine
+ROOMY = 0.75  # a dot whose radius is this share of a room covers all four of its corners
+CERTAIN = 99  # log odds, as are the bars below, which were chosen on generated pictures
+SURELY_WALL, SURELY_DOT = 3, 1.5
+SURELY_FLOOR, SURELY_FLOOR_UNDER_DOT = -5, -4
+SEALING = 5  # a wall under a dot must be this sure to make the goal unreachable
 
 FAINT = (
     "It has faint marks, blur or noise that may or may not be wall. Use a cleaner copy, or give "
@@ -51,19 +57,8 @@ PATCH = (
 HIDDEN = "A dot may hide a wall. Draw it smaller than its passage, and clear of the walls"
 
 
-class Bars(NamedTuple):
-    """The log odds beyond which a pixel is sure. They were chosen on generated pictures."""
-
-    wall: float
-    floor: float
-
-
-IN_THE_OPEN, UNDER_DOT, UNDER_WIDE_DOT = Bars(3, -5), Bars(1.5, -4), Bars(3, -7.5)
-SEALING = 4.5  # a wall under a dot must be this sure to make the goal unreachable
-
-
 class Look(NamedTuple):
-    odds: Odds  # of wall, green dot and red dot: [3, height, width]
+    odds: Odds  # of the network's four things, in each of two looks: [2, 4, height, width]
     fit: float  # the odds that the walls have the shade that was assumed
 
 
@@ -78,13 +73,14 @@ def read(source: Picture, hints: Hints) -> Drawing:
 
     look = cache(partial(_look, image))
     shade = hints.walls or _wall_shade(image, look, hints)
-    both = np.stack([look(shade).odds, look(shade, turned=True).odds])
+    both = look(shade).odds
     lines = _coloured_walls(both)
-    both[:, 0, lines], both[:, 1:, lines] = CERTAIN, -CERTAIN
-    _, green, red = both.sum(axis=0)
-    dots = [green > red.clip(0), red > green.clip(0)]
-    on_dot = ndimage.maximum_filter(np.any(dots, axis=0), 3)
-    walls, doubt = _walls(both[:, 0], on_dot)
+    both[:, :2, lines], both[:, 2:, lines] = CERTAIN, -CERTAIN
+    colours = both[:, 2:].mean(axis=0)
+    dots = colours - colours[::-1].clip(0)  # the odds of each over the other, or over none
+    on_dot = ndimage.maximum_filter((dots > 0).any(axis=0), 3)
+    walls, doubt = _walls(both[:, 0], both[:, 1], on_dot)
+    doubt = _by_size_of_dots(doubt, walls, dots > 0)
     if not walls.all():
         ink = _ink(pixels, walls, shade)
         if hints.contrast:
@@ -98,7 +94,7 @@ def read(source: Picture, hints: Hints) -> Drawing:
     drawing.advice = f"if the walls are {opposite}, give --walls {opposite}"
     broad = ndimage.grey_opening(doubt, 7) & ~on_dot
     drawing.doubts = {FAINT: doubt & ~broad & ~on_dot, PATCH: broad, HIDDEN: doubt & on_dot}
-    drawing.guesses = {HIDDEN: walls & on_dot & (both[:, 0].min(axis=0) < SEALING)}
+    drawing.guesses = {HIDDEN: walls & on_dot & (both[:, 1].min(axis=0) < SEALING)}
     return drawing
 
 
@@ -112,12 +108,12 @@ def _open(source: Picture) -> tuple[Image.Image, list[str]]:
     return Image.alpha_composite(page, image).convert("RGB"), notes
 
 
-def _look(image: Image.Image, shade: str, turned: bool = False) -> Look:
+def _look(image: Image.Image, shade: str) -> Look:
     """What the picture shows if its walls have this shade."""
     grey, colours = np.asarray(image.convert("L")), image.getcolors(FEW_COLOURS) or []
     if len(colours) == 2 and np.ptp(grey):  # there is nothing to judge
-        odds = np.full((3, *grey.shape), -CERTAIN, np.float32)
-        odds[0, (grey < grey.max()) == (shade == "dark")] = CERTAIN
+        odds = np.full((2, 4, *grey.shape), -CERTAIN, np.float32)
+        odds[:, 0, (grey < grey.max()) == (shade == "dark")] = CERTAIN
         return Look(odds, 0)
     from ncabook.maze.files.network import look  # torch is slow to load
 
@@ -127,55 +123,63 @@ def _look(image: Image.Image, shade: str, turned: bool = False) -> Look:
     shrink = max(1, min(wall // 4, passage // 12, side // 200, 3))
     zoom = max(1, min(6 // passage, 1000 // side)) if colours else 1
     large = image.resize((zoom * image.width, zoom * image.height), Image.Resampling.NEAREST)
-    odds, fit = look(large, shade == "light", shrink, turned)
-    odds = odds[:, zoom // 2 :: zoom, zoom // 2 :: zoom]
-    if not colours:
-        return Look(odds, fit)
+    odds, fit = look(large, shade == "light", shrink)
+    odds = odds[..., zoom // 2 :: zoom, zoom // 2 :: zoom]
+    if colours:
+        odds = _pooled(odds, np.asarray(image), np.array([colour for _, colour in colours]))
+    return Look(odds, fit)
 
-    # In a drawing of a few flat colours, each colour is one thing, except under a dot.
-    pixels, pooled = np.asarray(image), odds.copy()
-    for _, colour in colours:
-        is_it = (pixels == colour).all(axis=-1)
-        pooled[:, is_it] = np.median(odds[:, is_it], axis=1, keepdims=True)
-    pooled[1:] = np.maximum(odds[1:], pooled[1:])
-    on_dot = (pooled[1:] > 0).any(axis=0)
-    pooled[0, on_dot] = odds[0, on_dot]
-    return Look(pooled, fit)
+
+def _pooled(odds: Odds, pixels: NDArray[np.uint8], colours: NDArray[np.int_]) -> Odds:
+    """In a drawing of a few flat colours, each colour is one thing, except under a dot."""
+    which = np.argmax([(pixels == colour).all(axis=-1) for colour in colours], axis=0)
+    usual = np.stack([np.median(odds[..., which == k], axis=-1) for k in range(len(colours))], -1)
+    floors = colours[(usual[:, 0] < 0).all(axis=0)]
+    is_faint = (abs(colours - floors[:, None]).max(axis=-1) < WATERMARK).any(axis=0)
+    usual[:, 0, is_faint] = usual[:, 0, is_faint].clip(max=0)
+    pooled = usual[..., which]
+    pooled[:, 2:] = np.maximum(odds[:, 2:], pooled[:, 2:])
+    on_dot = (pooled[:, 2:] > 0).any(axis=(0, 1))
+    pooled[:, :2] = np.where(on_dot, odds[:, :2], pooled[:, :1])
+    return pooled
 
 
 def _coloured_walls(both: Odds) -> Mask:
     """What either look takes for a dot, but is nearly all wall, or is a line."""
-    pieces, _ = ndimage.label((both[:, 1:] > 0).any(axis=(0, 1)), TOUCHING)
+    pieces, _ = ndimage.label((both[:, 2:] > 0).any(axis=(0, 1)), TOUCHING)
     sizes, boxes = sizes_of(pieces), ndimage.find_objects(pieces)
     in_wall = np.bincount(pieces.ravel(), both[:, 0].sum(axis=0).ravel() > 0)
     lengths = np.array([0, *(max(side.stop - side.start for side in box) for box in boxes)])
     return ((in_wall > 0.8 * sizes) | (lengths**2 > SLENDER * sizes))[pieces] & (pieces > 0)
 
 
-def _walls(odds: Odds, on_dot: Mask) -> tuple[Mask, Mask]:
+def _walls(wall: Odds, walled_off: Odds, on_dot: Mask) -> tuple[Mask, Mask]:
     """The likeliest walls; and what the two looks, [2, height, width], are not both sure of."""
-    least, most, walls = odds.min(axis=0), odds.max(axis=0), odds.sum(axis=0) > 0
-    bars, passage = np.full((*walls.shape, 2), IN_THE_OPEN, np.float32), usual_run(~walls)
-    if on_dot.any():
-        depth = ndimage.distance_transform_edt(on_dot)
-
-        def dots_with(seeds: Mask) -> Mask:
-            return ndimage.binary_propagation(seeds, mask=on_dot)
-
-        bars[depth > 1], bars[on_dot, 0] = UNDER_DOT, UNDER_DOT.wall
-        bars[(depth > 1) & ~dots_with(depth > 3), 1] = 0  # too thin to hide anything
-        # One that is wider than a passage, and may cover a wall, may cover any.
-        is_wide = dots_with(depth > (passage + usual_run(walls)) / 2 + 1)
-        covers = dots_with((depth > 3) & (most > -1))
-        bars[is_wide & covers & (depth <= passage / 2)] = UNDER_WIDE_DOT
-
-    sure = least > bars[..., 0]
-    if passage > 5:  # then a door would be plainer to see than a weak spot in a wall
+    # A wall under a dot stands where the dot's own side ends.
+    own_side = ndimage.maximum_filter(on_dot & (walled_off.mean(axis=0) <= SURELY_WALL), 3)
+    odds = np.where(on_dot & own_side, walled_off, wall)
+    mean, most = odds.mean(axis=0), odds.max(axis=0)
+    walls, sure = mean > 0, np.where(on_dot, mean, odds.min(axis=0)) > SURELY_WALL
+    if usual_run(~walls) > 5:  # then a door would be plainer to see than a weak spot in a wall
         sure |= (most > -1) & ndimage.grey_closing(sure, 5) & ~on_dot
-    doubt = (most > bars[..., 1]) & ~sure
+    doubt = (most > np.where(on_dot, SURELY_FLOOR_UNDER_DOT, SURELY_FLOOR)) & ~sure
     # Under a dot there is only ever more of a wall that runs up to it.
     doubt &= ndimage.binary_propagation(sure | doubt & ~on_dot, TOUCHING, doubt | sure)
     return walls | sure, doubt
+
+
+def _by_size_of_dots(doubt: Mask, walls: Mask, dots: Mask) -> Mask:
+    """No wall hides in a dot's middle; but any may hide in a dot that is larger than a room."""
+    doubt, thickness, passage = doubt.copy(), usual_run(walls), usual_run(~walls)
+    for pieces, _ in map(ndimage.label, dots):
+        for label, box in enumerate(ndimage.find_objects(pieces), start=1):
+            depth = ndimage.distance_transform_edt(np.pad(pieces[box] == label, 1))[1:-1, 1:-1]
+            is_crossed = (walls[box] & (depth > thickness + 1)).any()
+            is_unwalled = (depth > 0) & ~walls[box]
+            if is_crossed and depth.max() > ROOMY * (passage + thickness):
+                doubt[box] |= is_unwalled
+            doubt[box] &= ~(is_unwalled & (depth > depth.max() - MIDDLE))
+    return doubt
 
 
 def _ink(pixels: NDArray[np.uint8], walls: Mask, shade: str) -> NDArray[np.float32]:
@@ -185,23 +189,25 @@ def _ink(pixels: NDArray[np.uint8], walls: Mask, shade: str) -> NDArray[np.float
     return ink / max(1, np.quantile(ink[walls], 0.95) if walls.any() else ink.max())
 
 
-def _marks(dots: Mask, colour: str) -> list[Mark]:
-    """The first two that are not specks beside the largest."""
-    pieces, _ = ndimage.label(dots, TOUCHING)
+def _marks(odds: Odds, colour: str) -> list[Mark]:
+    """The first two that are not specks beside the largest. Unsure ones are a last resort."""
+    sure = ndimage.binary_propagation(odds > SURELY_DOT, TOUCHING, odds > 0)
+    pieces, _ = ndimage.label(sure if (is_sure := bool(sure.any())) else odds > 0, TOUCHING)
     sizes = sizes_of(pieces)
     cells = (np.argwhere(pieces == each) for each in np.flatnonzero(sizes > sizes.max() / 5)[:2])
-    return [Mark((x, y), f"the {colour} dot", f"{x},{y}") for x, y in map(middle, cells)]
+    return [Mark((x, y), f"the {colour} dot", f"{x},{y}", is_sure) for x, y in map(middle, cells)]
 
 
 def _wall_shade(image: Image.Image, look: Callable[[str], Look], hints: Hints) -> str:
     """Dark, as on paper, unless the network, the layout and the ground under the ends disagree."""
     fit = look("dark").fit
     lean = 2 * fit if fit > 5 else fit - look("light").fit
-    walls, *dots = look("dark" if lean >= 0 else "light").odds > 0
+    walls, _, *dots = look("dark" if lean >= 0 else "light").odds.sum(axis=0) > 0
     is_dark, on_dot = walls ^ (lean < 0), np.any(dots, axis=0)
     underfoot = hints.at_ends(is_dark)
     # Walls are mostly the lesser part, and the ends are seldom on them.
-    evidence = lean / (4 if on_dot.any() else 16) + 5.5 - 8 * is_dark.mean()
+    prior = 5.5 - 8 * is_dark.mean()
+    evidence = lean / 3 + prior / 2 if on_dot.any() else lean / 16 + prior
     evidence += evidence_of_walls(is_dark)
     evidence += 3 * ((0 in underfoot) - (1 in underfoot))
     if (around := ndimage.maximum_filter(on_dot, 5) & ~ndimage.maximum_filter(on_dot, 3)).any():
@@ -209,7 +215,8 @@ def _wall_shade(image: Image.Image, look: Callable[[str], Look], hints: Hints) -
         evidence += 4 * np.sign(grey[around] - np.quantile(grey, [0.05, 0.95]).mean()).mean() ** 3
     elif not underfoot:  # ends that nothing marks need two doors
         for walls, sign in (is_dark, 1), (~is_dark, -1):
-            evidence += 2 * sign * bool((ring := find_outline(walls)) and len(ring.doors) == 2)
+            if (ring := find_outline(walls)) and len(ring.doors) == 2:
+                evidence += sign * (6 if ring.inside.all() else 2)
     has_dark_border = np.r_[is_dark[0], is_dark[-1], is_dark[:, 0], is_dark[:, -1]].mean() > 0.5
     if (inner := find_outline(is_dark ^ has_dark_border)) and not inner.doors:
         evidence += -4 if has_dark_border else 4  # a closed ring inside the border is wall
