@@ -20,6 +20,9 @@ from scipy import ndimage
 from ncabook.errors import InputError
 from ncabook.maze.bfs import distances, shortest_length, shortest_path
 from ncabook.maze.files import Hints, network, read, read_maze, read_walls
+from ncabook.maze.files.doubt import UnclearPicture, settled
+from ncabook.maze.files.drawing import Drawing
+from ncabook.maze.files.ends import with_ends
 from ncabook.maze.generators import backtracker
 from ncabook.maze.grid import Maze
 
@@ -334,6 +337,8 @@ def test_a_clean_drawing_gets_the_right_answer(kind):
         pytest.param(101161, id="a-passage-narrower-than-the-door-that-opens-on-it"),
         pytest.param(100151, id="light-walls-along-the-edge-of-the-picture"),
         pytest.param(110202, id="a-door-in-a-wall-that-wavers"),
+        pytest.param(122602, id="doors-far-wider-than-most-passages"),
+        pytest.param(101124, id="a-door-in-a-thick-wall-with-a-soft-edge"),
     ],
 )
 def test_the_doors_of_a_drawing_without_dots_are_found(seed):
@@ -452,6 +457,16 @@ def test_a_very_faint_line_is_not_enough_to_say_unreachable():
         assert shortest_length(read_maze(room(wall, gap=0)[0], (20, 10), (60, 10))) is None
     with pytest.raises(InputError, match=r"no path, or length 40.*faint marks"):
         read_maze(room("#f3f3f3", gap=0)[0], (20, 10), (60, 10))
+
+
+def test_a_refusal_over_doors_shows_the_route_of_each_reading():
+    walls, smudge = np.ones((100, 100), bool), np.zeros((100, 100), bool)
+    walls[2:-2, 2:-2] = walls[:2, 36:42] = walls[-2:, 46:54] = False
+    walls[10:90:10, 10:90] = smudge[:2, 42:60] = True
+    drawing = Drawing(walls, "dark", doubts={"A smudge": smudge})
+    with pytest.raises(UnclearPicture, match="different doors") as refusal:
+        settled(with_ends(drawing, Hints()), Hints())
+    assert len(refusal.value.shown.getcolors()) == 5  # wall, floor, doubt and two routes
 
 
 def test_a_dot_that_lies_over_a_wall_opens_no_door_in_it():

@@ -11,9 +11,10 @@ from ncabook.maze.files.drawing import Hints, Mask, usual_run
 from ncabook.maze.files.ends import DOOR, Reading, with_ends
 from ncabook.maze.grid import Point, Walls
 
+Route = list[Point] | None
+
 SWAY = 6  # pixels; routes that stay this close are the same route,
 DETOUR = 0.15  # unless one is longer by this share
-TRIFLE = 0.02  # a route that is longer by only this share is as good, wherever it goes
 
 
 class UnclearPicture(InputError):
@@ -39,42 +40,48 @@ def settled(reading: Reading, hints: Hints) -> Reading:
     from ncabook.maze.bfs import shortest_path  # slow to load, and most files have no doubts
 
     least, most = replace(maze, walls=maze.walls & ~doubt), replace(maze, walls=maze.walls | doubt)
-    route, other = shortest_path(least), None
+    route, passage = shortest_path(least), usual_run(~maze.walls)
 
-    def refusal(what: str, cause: str) -> UnclearPicture:
-        shown = _both(least.walls, most.walls, route, other)
+    def refusal(what: str, cause: str, *routes: Route) -> UnclearPicture:
+        shown = _both(least.walls, most.walls, *routes)
         return UnclearPicture(f"can be read in two ways, which give {what}. {cause}", shown)
 
     if DOOR in reading.sources.values():  # noise makes doors of its own
         again = with_ends(replace(drawing, walls=drawing.walls & ~doubt), hints).maze
-        if abs(np.subtract((again.start, again.goal), (maze.start, maze.goal))).max() > SWAY:
-            raise refusal("different doors", "Draw a green and a red dot, or give the ends")
+        moved = abs(np.subtract((again.start, again.goal), (maze.start, maze.goal))).max()
+        if moved > max(SWAY, passage / 2):
+            remedy = "Draw a green and a red dot, or give the ends"
+            raise refusal("different doors", remedy, shortest_path(again), shortest_path(maze))
     if route is None:
         for cause, cells in drawing.guesses.items():
             least = replace(least, walls=least.walls & ~cells)
             if route := shortest_path(least):
-                raise refusal(f"different routes (no path, or length {len(route) - 1:,})", cause)
+                raise refusal(_routes(None, route), cause, route, None)
         return reading
     line = np.zeros_like(doubt)
     line[*np.transpose(route)[::-1]] = True
     if not (line & doubt).any():
         return reading
     other = shortest_path(most)
-    near = ndimage.maximum_filter(line, 2 * min(SWAY, usual_run(~maze.walls) - 1) + 1)
+    near = ndimage.maximum_filter(line, 2 * min(SWAY, passage - 1) + 1)
 
     def is_barred_by(cells: Mask) -> bool:
         ways, _ = ndimage.label(near & ~least.walls & ~(cells & doubt))
         return bool(ways[maze.start[::-1]] != ways[maze.goal[::-1]])
 
     extra = len(other) - len(route) if other else np.inf
-    if extra > SWAY + DETOUR * len(route) or (extra > TRIFLE * len(route) and is_barred_by(doubt)):
-        lengths = [f"length {len(way) - 1:,}" if way else "no path" for way in (other, route)]
+    if extra > SWAY + DETOUR * len(route) or is_barred_by(doubt):
         cause = max(drawing.doubts, key=lambda cause: is_barred_by(drawing.doubts[cause]))
-        raise refusal(f"different routes ({', or '.join(lengths)})", cause)
+        raise refusal(_routes(other, route), cause, route, other)
     return replace(reading, maze=most)
 
 
-def _both(walls: Walls, others: Walls, *routes: list[Point] | None) -> Image.Image:
+def _routes(*routes: Route) -> str:
+    lengths = (f"length {len(route) - 1:,}" if route else "no path" for route in routes)
+    return f"different routes ({', or '.join(lengths)})"
+
+
+def _both(walls: Walls, others: Walls, *routes: Route) -> Image.Image:
     """Black where both readings have wall and orange where one has, with the two routes."""
     shades = np.array([(255, 255, 255), (240, 150, 0), (0, 0, 0)], np.uint8)
     pixels = shades[walls.astype(int) + others]

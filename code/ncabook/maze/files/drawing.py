@@ -130,7 +130,7 @@ def find_outline(walls: Walls) -> Outline | None:
     own = walls[box]
     # Outside is wherever a square too wide for any door can slide to.
     corridor = usual_run(~own)
-    side = max(3, min(4 * corridor, min(own.shape) // 2) | 1)
+    side = max(3, min(4 * max(corridor, usual_run(own)), min(own.shape) // 2) | 1)
     centres = ~ndimage.maximum_filter(np.pad(own, side), side)
     areas, _ = ndimage.label(centres)
     within = ~ndimage.maximum_filter(areas == areas[0, 0], side)[side:-side, side:-side]
