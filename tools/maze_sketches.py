@@ -36,6 +36,7 @@ class Sketch:
     def __init__(self, rng: np.random.Generator, width: int, height: int) -> None:
         self.rng, self.is_spoiled = rng, rng.random() < 0.42
         self.is_lossy = self.chance(0.55 if self.is_spoiled else 0.35)
+        self.has_huge_dots = self.chance(0.05)
         self.fine = 3 if self.chance(0.5) else 1  # drawn this much larger, then shrunk
         zoom = self.between(0.75, 1.9) if self.chance(0.2) else 1
         self.scale = self.between(1, width / 50) if width > 120 and self.chance(0.8) else 1
@@ -52,6 +53,10 @@ class Sketch:
             how = Image.Resampling.NEAREST if is_blocky else self.pick(*SMOOTH)
             picture = picture.resize((width, height), how)
             truth = truth.resize((width, height), how if is_blocky else SMOOTH[0])
+        if self.passage > 7 * self.fine and self.chance(0.06):  # as an editor turns a picture
+            angle, paper = rng.uniform(-45, 45), tuple(self.paper.round().astype(int))
+            picture = picture.rotate(angle, self.pick(*SMOOTH[:2]), fillcolor=paper)
+            truth = truth.rotate(angle, SMOOTH[0])
         self.truth = np.asarray(truth) / np.float32(255)
         picture = self.spoiled(picture) if self.is_spoiled else picture
         self.pixels = self.elsewhere = np.asarray(self.saved(picture))
@@ -104,7 +109,7 @@ class Sketch:
     def lay_out(self, is_soft: bool) -> None:
         """`grid` has a room at each odd row and column, and `edges` says where its blocks lie."""
         rng, fine = self.rng, self.fine
-        style = self.pick(*["lines"] * 5, "thick", "blocks", "blocks", "uneven", "plan", "plan")
+        style = self.pick(*["lines"] * 5, "thick", "blocks", "blocks", "uneven", *["plan"] * 3)
         least = 2.5 if is_soft else 1
         wall = self.between(0.8, 5.5)
         passage = self.between(4 + wall, 36 if self.chance(0.9) else 70)
@@ -257,19 +262,21 @@ class Sketch:
         )
         places = np.argwhere(~self.grid & xs & ys[:, None])
         count = self.pick(0, 2, 4, 10, 16, 24, 32) * bool(colours and len(places))
-        is_pixel_art = self.style == "blocks" and self.chance(0.4)
+        is_pixel_art = self.style == "blocks" and self.chance(0.4) and not self.has_huge_dots
         is_way_in = places[:, 0] % (len(self.grid) - 1) == 0
         chosen = places[rng.integers(max(1, len(places)), size=count)]
         for y, x in [*places[is_way_in][: count * self.chance(0.6)][:2], *chosen]:
             is_between = (x + y) % 2 and y % (len(self.grid) - 1) and self.style != "blocks"
             if is_between and self.chance(0.7):  # most are in rooms
                 x, y = min(x | 1, self.grid.shape[1] - 2), min(y | 1, len(self.grid) - 2)
-            box, manner = self.box(x, y), self.pick(*MANNERS, self.pick("huge", "niche"))
-            manner = "fills" if is_pixel_art else manner
+            box, manner = self.box(x, y), self.pick(*MANNERS)
+            if y % (len(self.grid) - 1) == 0 and self.chance(0.4):
+                manner = "crosses"
+            manner = "fills" if is_pixel_art else "huge" if self.has_huge_dots else manner
             middle, room = box.mean(axis=0), box[1] - box[0]
             is_room = x % 2 and y % 2
             half = (room.min() if is_room else room.max()) / 2
-            if self.style == "plan" and manner in ("crosses", "huge") and self.chance(0.75):
+            if self.style == "plan" and manner == "crosses" and self.chance(0.75):
                 manner = "fits"  # few would draw a dot that hides a door
             largest = min(self.size.min() / 5, np.inf if is_room else self.wall / 2)
             if manner == "fills" and half > largest:

@@ -32,11 +32,14 @@ WORKERS = 2
 RATES = 0.001, 0.0005  # Muon's and Adam's, which fall to 0 as the time runs out
 WALL_SHARE, DOT_SHARE = 0.25, 0.4  # of a pixel. So a hairline has some that surely are wall
 BOLDEST = 20  # the most that long odds multiply a pixel's loss
+# Where a picture may mislead, the network is taught to give the true log odds divided by these. So
+# one set of bars is strict there, and lenient with a clean drawing.
+CAUTION_IF_SPOILED, CAUTION_UNDER_HUGE_DOT = 1.7, 2.2
 ODDEST = 0.15  # a sketch's loss counts less and less above this
 
 
 def batch_of(rng: np.random.Generator, count: int, height: int, width: int) -> list[Tensor]:
-    """What is shown, what is wanted, how much each pixel counts, and which way round it is."""
+    """What is shown and wanted, how much each pixel counts, the caution, and the way round."""
     rows = []
     for _ in range(count):
         sketch = Sketch(rng, width, height)
@@ -44,29 +47,35 @@ def batch_of(rng: np.random.Generator, count: int, height: int, width: int) -> l
         negative = (sketch.lead < 0) != is_wrong_way
         fits = negative == (sketch.lead < 0) or abs(sketch.lead) < HUE_ONLY
         planes = planes_of(sketch.pixels, levels_of(sketch.elsewhere, negative))
-        facts = torch.tensor([[float(fits), sketch.is_spoiled]])
+        facts = torch.tensor([[float(fits), sketch.is_spoiled, sketch.has_huge_dots]])
         rows.append((planes, torch.from_numpy(answers(sketch.truth))[None], facts))
     planes, truth, facts = map(torch.cat, zip(*rows, strict=True))
-    fit, is_spoiled = facts.T
+    fit, is_spoiled, has_huge_dots = facts.T
+    caution = torch.ones(count, 4, 1, 1)
+    caution[is_spoiled > 0, :2] = CAUTION_IF_SPOILED
+    caution[has_huge_dots > 0, 1] = CAUTION_UNDER_HUGE_DOT
     wanted = truth > torch.tensor([WALL_SHARE, WALL_SHARE, DOT_SHARE, DOT_SHARE])[:, None, None]
     counts = importance(truth) * (fit * (1 - 0.6 * is_spoiled))[:, None, None, None]
-    return [*(each.bfloat16() for each in (planes, wanted, counts)), fit]
+    return [*(each.bfloat16() for each in (planes, wanted, counts, caution)), fit]
 
 
 def answers(truth: NDArray[np.float32]) -> NDArray[np.float32]:
     """The share of each pixel that is each of the network's four things: [4, height, width]."""
     walls, *dots = np.moveaxis(truth, -1, 0)
     walled_off = np.full_like(walls, np.nan)  # far from a dot, there is no answer
-    for margin, dot in product((5, 1), dots):  # a dot's own pixels overrule its neighbour's margin
+    own_sides = []
+    for dot in dots:
         each, _ = ndimage.label(ndimage.maximum_filter(dot > DOT_SHARE, 5))
         pieces, count = ndimage.label((each > 0) & (walls <= WALL_SHARE))
         sizes, owners = np.bincount(pieces.ravel(), dot.ravel()), np.zeros(count + 1, int)
         sizes[0], owners[pieces] = -1, each
         largest = np.zeros(each.max() + 1)
         np.maximum.at(largest, owners, sizes)
-        is_home = (sizes == largest[owners])[pieces]
+        own_sides.append((sizes == largest[owners])[pieces] | (pieces == 0))
+    # A dot's own pixels overrule its neighbour's margin.
+    for margin, (dot, own_side) in product((5, 1), zip(dots, own_sides, strict=True)):
         near = ndimage.maximum_filter(dot > DOT_SHARE, margin)
-        walled_off[near] = np.where(is_home | (pieces == 0), walls, 1)[near]
+        walled_off[near] = np.where(own_side, walls, 1)[near]
     return np.stack([walls, walled_off, *dots])
 
 
@@ -102,10 +111,11 @@ def batches(rng: np.random.Generator) -> Iterator[list[Tensor]]:
 
 
 def loss_of(
-    network: Network, planes: Tensor, wanted: Tensor, counts: Tensor, fit: Tensor
+    network: Network, planes: Tensor, wanted: Tensor, counts: Tensor, caution: Tensor, fit: Tensor
 ) -> Tensor:
     with torch.autocast("cpu", torch.bfloat16):
         odds, votes = (each.float() for each in network(planes))
+    odds = odds * caution
     # Only long odds are ever acted on, so those count most. The best answer is still the true odds.
     boldness = (odds.detach() / 2).cosh().clamp(max=BOLDEST)
     boldness[:, 2:] = 1

@@ -15,6 +15,7 @@ Route = list[Point] | None
 
 SWAY = 6  # pixels; routes that stay this close are the same route,
 DETOUR = 0.15  # unless one is longer by this share
+HIDDEN = "A dot may hide a wall. Draw it smaller than its passage, and clear of the walls"
 
 
 class UnclearPicture(InputError):
@@ -35,7 +36,7 @@ def settled(reading: Reading, hints: Hints) -> Reading:
     doubt = np.logical_or.reduce([np.zeros_like(maze.walls), *drawing.doubts.values()])
     doubt &= maze.walls == drawing.walls  # the outside stays as it was settled
     doubt[*np.transpose([maze.start, maze.goal])[::-1]] = False
-    if not (doubt.any() or any(cells.any() for cells in drawing.guesses.values())):
+    if not (doubt.any() or drawing.guessed.any()):
         return reading
     from ncabook.maze.bfs import shortest_path  # slow to load, and most files have no doubts
 
@@ -53,10 +54,9 @@ def settled(reading: Reading, hints: Hints) -> Reading:
             remedy = "Draw a green and a red dot, or give the ends"
             raise refusal("different doors", remedy, shortest_path(again), shortest_path(maze))
     if route is None:
-        for cause, cells in drawing.guesses.items():
-            least = replace(least, walls=least.walls & ~cells)
-            if route := shortest_path(least):
-                raise refusal(_routes(None, route), cause, route, None)
+        least = replace(least, walls=least.walls & ~drawing.guessed)
+        if drawing.guessed.any() and (route := shortest_path(least)):
+            raise refusal(_routes(None, route), HIDDEN, route, None)
         return reading
     line = np.zeros_like(doubt)
     line[*np.transpose(route)[::-1]] = True

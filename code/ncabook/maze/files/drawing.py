@@ -70,7 +70,7 @@ class Drawing:
     picture: Image.Image | None = None
     advice: str = ""  # the option to try if an end turns out to be on a wall
     doubts: dict[str, Mask] = field(default_factory=dict)  # cells that may be either, by cause
-    guesses: dict[str, Mask] = field(default_factory=dict)  # walls too unsure to seal a maze
+    guessed: Mask | np.bool_ = np.False_  # walls under a dot, too unsure to seal a maze
 
     @property
     def stride(self) -> int:

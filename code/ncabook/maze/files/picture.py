@@ -2,7 +2,7 @@
 
 A small network gives each pixel's odds of being wall. It looks twice, the second time at the
 picture turned over. What it is not sure of both times is in doubt, and `doubt.settled` refuses a
-route that depends on it.
+route that depends on it. It was taught to understate its odds where a picture may mislead.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ncabook.errors import InputError
+from ncabook.maze.files.doubt import HIDDEN
 from ncabook.maze.files.drawing import (
     TOUCHING,
     Drawing,
@@ -41,9 +42,10 @@ FEW_COLOURS = 16
 SLENDER = 10  # what is this many times as long as it is wide is no dot
 MIDDLE = 2  # pixels from a dot's centre, or from its spine
 ROOMY = 0.75  # a dot whose radius is this share of a room covers all four of its corners
+MURKY = 0.35  # if this share of a dot is wall or in doubt, the rest is in doubt too
 CERTAIN = 99  # log odds, as are the bars below, which were chosen on generated pictures
 SURELY_WALL, SURELY_DOT = 3, 1.5
-SURELY_FLOOR, SURELY_FLOOR_UNDER_DOT = -5, -4
+SURELY_FLOOR, SURELY_FLOOR_UNDER_DOT, SURELY_PINHOLE = -4, -3, -8
 SEALING = 5  # a wall under a dot must be this sure to make the goal unreachable
 
 FAINT = (
@@ -54,7 +56,6 @@ PATCH = (
     "It has a shadow or a broad pale patch, which may be wall or hide one. Use a more evenly lit "
     "copy, or give --contrast 0.1 if it is wall, or --contrast 0.5 if it is floor"
 )
-HIDDEN = "A dot may hide a wall. Draw it smaller than its passage, and clear of the walls"
 
 
 class Look(NamedTuple):
@@ -80,7 +81,8 @@ def read(source: Picture, hints: Hints) -> Drawing:
     dots = colours - colours[::-1].clip(0)  # the odds of each over the other, or over none
     on_dot = ndimage.maximum_filter((dots > 0).any(axis=0), 3)
     walls, doubt = _walls(both[:, 0], both[:, 1], on_dot)
-    doubt = _by_size_of_dots(doubt, walls, dots > 0)
+    if on_dot.any():
+        doubt = _by_size_of_dots(doubt, walls, dots > 0)
     if not walls.all():
         ink = _ink(pixels, walls, shade)
         if hints.contrast:
@@ -94,7 +96,7 @@ def read(source: Picture, hints: Hints) -> Drawing:
     drawing.advice = f"if the walls are {opposite}, give --walls {opposite}"
     broad = ndimage.grey_opening(doubt, 7) & ~on_dot
     drawing.doubts = {FAINT: doubt & ~broad & ~on_dot, PATCH: broad, HIDDEN: doubt & on_dot}
-    drawing.guesses = {HIDDEN: walls & on_dot & (both[:, 1].min(axis=0) < SEALING)}
+    drawing.guessed = walls & on_dot & (both[:, 1].min(axis=0) < SEALING)
     return drawing
 
 
@@ -160,12 +162,12 @@ def _walls(wall: Odds, walled_off: Odds, on_dot: Mask) -> tuple[Mask, Mask]:
     odds = np.where(on_dot & own_side, walled_off, wall)
     mean, most = odds.mean(axis=0), odds.max(axis=0)
     walls, sure = mean > 0, np.where(on_dot, mean, odds.min(axis=0)) > SURELY_WALL
-    if usual_run(~walls) > 5:  # then a door would be plainer to see than a weak spot in a wall
+    doubt = on_dot & (most > SURELY_FLOOR_UNDER_DOT)
+    doubt |= (wall.max(axis=0) > SURELY_FLOOR) & ~ndimage.minimum_filter(on_dot, 3)
+    if usual_run(~walls) > 5:  # then a door would be plainer to see than a weak spot or a pinhole
         sure |= (most > -1) & ndimage.grey_closing(sure, 5) & ~on_dot
-    doubt = (most > np.where(on_dot, SURELY_FLOOR_UNDER_DOT, SURELY_FLOOR)) & ~sure
-    # Under a dot there is only ever more of a wall that runs up to it.
-    doubt &= ndimage.binary_propagation(sure | doubt & ~on_dot, TOUCHING, doubt | sure)
-    return walls | sure, doubt
+        doubt |= (most > SURELY_PINHOLE) & ndimage.grey_closing(walls, 3) & ~on_dot
+    return walls | sure, doubt & ~sure
 
 
 def _by_size_of_dots(doubt: Mask, walls: Mask, dots: Mask) -> Mask:
@@ -175,8 +177,9 @@ def _by_size_of_dots(doubt: Mask, walls: Mask, dots: Mask) -> Mask:
         for label, box in enumerate(ndimage.find_objects(pieces), start=1):
             depth = ndimage.distance_transform_edt(np.pad(pieces[box] == label, 1))[1:-1, 1:-1]
             is_crossed = (walls[box] & (depth > thickness + 1)).any()
+            is_murky = (walls[box] | doubt[box])[depth > 0].mean() > MURKY
             is_unwalled = (depth > 0) & ~walls[box]
-            if is_crossed and depth.max() > ROOMY * (passage + thickness):
+            if is_crossed and (is_murky or depth.max() > ROOMY * (passage + thickness)):
                 doubt[box] |= is_unwalled
             doubt[box] &= ~(is_unwalled & (depth > depth.max() - MIDDLE))
     return doubt
@@ -194,6 +197,7 @@ def _marks(odds: Odds, colour: str) -> list[Mark]:
     sure = ndimage.binary_propagation(odds > SURELY_DOT, TOUCHING, odds > 0)
     pieces, _ = ndimage.label(sure if (is_sure := bool(sure.any())) else odds > 0, TOUCHING)
     sizes = sizes_of(pieces)
+    pieces *= odds > SURELY_DOT * is_sure  # a faint fringe does not move the centre
     cells = (np.argwhere(pieces == each) for each in np.flatnonzero(sizes > sizes.max() / 5)[:2])
     return [Mark((x, y), f"the {colour} dot", f"{x},{y}", is_sure) for x, y in map(middle, cells)]
 
