@@ -345,6 +345,17 @@ def test_the_doors_of_a_drawing_without_dots_are_found(seed):
     assert verdict(*picture("clean", seed)) == "right"
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(130008, id="a-way-round-the-doubt-that-is-just-as-short"),
+        pytest.param(130177, id="a-narrow-hallway-behind-a-wide-door"),
+    ],
+)
+def test_a_drawing_with_wide_passages_gets_the_right_answer(seed):
+    assert verdict(*picture("large", seed)) == "right"
+
+
 def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
     cases = [(kind, seed) for kind in KINDS if kind not in CLEAN for seed in range(3)]
     cases += [("spoiled", seed) for seed in range(3, 24)]

@@ -70,7 +70,7 @@ def settled(reading: Reading, hints: Hints) -> Reading:
         return bool(ways[maze.start[::-1]] != ways[maze.goal[::-1]])
 
     extra = len(other) - len(route) if other else np.inf
-    if extra > SWAY + DETOUR * len(route) or is_barred_by(doubt):
+    if extra > SWAY + DETOUR * len(route) or (extra > 0 and is_barred_by(doubt)):
         cause = max(drawing.doubts, key=lambda cause: is_barred_by(drawing.doubts[cause]))
         raise refusal(_routes(other, route), cause, route, other)
     return replace(reading, maze=most)

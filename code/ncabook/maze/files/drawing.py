@@ -140,7 +140,8 @@ def find_outline(walls: Walls) -> Outline | None:
         shallow = ~own & ~ndimage.binary_dilation(deep, TOUCHING, 2 * depth, mask=~own & within)
         hollows, count = ndimage.label(shallow & within)
         mouths = np.bincount(hollows[_rim(within)], minlength=count + 1)
-        is_dent = 2 * sizes_of(hollows) <= mouths**2  # and not a narrow hallway behind a door
+        # A narrow hallway behind a door is no dent, however wide the door.
+        is_dent = 2 * sizes_of(hollows) <= mouths * mouths.clip(max=3 * depth // 2)
         within &= ~(is_dent[hollows] & shallow)
     rim = _rim(within)
     if own[rim].mean() < ENCLOSED:
