@@ -116,7 +116,7 @@ def loss_of(
     with torch.autocast("cpu", torch.bfloat16):
         odds, votes = (each.float() for each in network(planes))
     odds = odds * caution
-    # Only long odds are ever acted on, so those count most. The best answer is still the true odds.
+    # Only long odds are ever acted on, so those count most. That does not move the best answer.
     boldness = (odds.detach() / 2).cosh().clamp(max=BOLDEST)
     boldness[:, 2:] = 1
     by_pixel = surprise(odds, wanted.float(), counts * boldness, reduction="none")

@@ -331,29 +331,20 @@ def test_a_clean_drawing_gets_the_right_answer(kind):
 
 
 @pytest.mark.parametrize(
-    "seed",
+    ("kind", "seed"),
     [
-        pytest.param(100267, id="a-narrow-hallway-behind-the-door"),
-        pytest.param(101161, id="a-passage-narrower-than-the-door-that-opens-on-it"),
-        pytest.param(100151, id="light-walls-along-the-edge-of-the-picture"),
-        pytest.param(110202, id="a-door-in-a-wall-that-wavers"),
-        pytest.param(122602, id="doors-far-wider-than-most-passages"),
-        pytest.param(101124, id="a-door-in-a-thick-wall-with-a-soft-edge"),
+        pytest.param("clean", 100267, id="a-narrow-hallway-behind-the-door"),
+        pytest.param("clean", 101161, id="a-passage-narrower-than-the-door-that-opens-on-it"),
+        pytest.param("clean", 100151, id="light-walls-along-the-edge-of-the-picture"),
+        pytest.param("clean", 110202, id="a-door-in-a-wall-that-wavers"),
+        pytest.param("clean", 122602, id="doors-far-wider-than-most-passages"),
+        pytest.param("clean", 101124, id="a-door-in-a-thick-wall-with-a-soft-edge"),
+        pytest.param("large", 130008, id="a-way-round-the-doubt-that-is-just-as-short"),
+        pytest.param("large", 130177, id="a-narrow-hallway-behind-a-wide-door"),
     ],
 )
-def test_the_doors_of_a_drawing_without_dots_are_found(seed):
-    assert verdict(*picture("clean", seed)) == "right"
-
-
-@pytest.mark.parametrize(
-    "seed",
-    [
-        pytest.param(130008, id="a-way-round-the-doubt-that-is-just-as-short"),
-        pytest.param(130177, id="a-narrow-hallway-behind-a-wide-door"),
-    ],
-)
-def test_a_drawing_with_wide_passages_gets_the_right_answer(seed):
-    assert verdict(*picture("large", seed)) == "right"
+def test_an_awkward_clean_drawing_gets_the_right_answer(kind, seed):
+    assert verdict(*picture(kind, seed)) == "right"
 
 
 def test_a_spoiled_picture_is_never_read_wrongly_and_mostly_not_refused():
